@@ -387,6 +387,9 @@ def test_groups_that_ties_have_merged_are_not_called_quintiles():
     tied = np.maximum(score, np.quantile(score, 0.6))
     merged = ep.plot_calibration(Y, tied, bins=10, strategy="quantile", ax=plt.figure().gca())
     assert "in quantile groups" in ep.methods(merged)
+    both = {"A": score, "B": tied}
+    ax = ep.plot_calibration(Y, both, bins=5, strategy="quantile", ax=plt.figure().gca())
+    assert ep.methods(ax).count("were plotted in") == 1
 
 
 def test_the_competing_events_of_two_figures_stay_apart():

@@ -31,6 +31,7 @@ Y, SCORES = samples.models()
         (["Clinical", "Combined"], "the clinical model and the combined model"),
         (["Logistic regression", "Catboost"], "logistic regression and Catboost"),
         (["Clinical", "Clinical model"], "Clinical and the clinical model"),
+        (["Age and sex", "Age and BMI"], "the “Age and sex” model and the “Age and BMI” model"),
         (["Train", "Test"], "the training set and the test set"),
         (["Internal carotid stenosis", "Age"], "internal carotid stenosis and age"),
     ],

@@ -36,6 +36,7 @@ from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.survival import Censored
 from evalplots._plots._classification.calibration_methods import (
     GROUPINGS,
+    groups_in_words,
     groups_sentence,
     smoothing_sentence,
 )
@@ -374,7 +375,8 @@ class CalibrationLayer(CaseLayer[Calibration]):
         self, tr: Translator, series: Series[Calibration], state: AxesState
     ) -> Iterator[Statement]:
         curve = series.result
-        text = _curve_method(tr, curve, has_bars=can_be_seen(state, "intervals"))
+        groups = groups_in_words(tr, self.results)
+        text = _curve_method(tr, curve, groups, has_bars=can_be_seen(state, "intervals"))
         yield Statement(Topic.CALIBRATION, text)
         horizon = curve._sample.horizon
         if horizon and horizon.censored and curve.strategy not in ("smooth", "isotonic"):
@@ -512,14 +514,14 @@ def _discrete_band_sentence(tr: Translator, model: str) -> str:
     return tr(sentence, models_in_prose(tr, [model]), wilson)
 
 
-def _curve_method(tr: Translator, curve: Calibration, has_bars: bool) -> str:
+def _curve_method(tr: Translator, curve: Calibration, groups: str, has_bars: bool) -> str:
     """Return what the Methods say of how a curve was smoothed, or of its groups."""
     if curve.strategy == "smooth":
         is_trimmed = np.ptp(_drawn(curve)[0]) < np.ptp(curve.smooth.predicted)
         return smoothing_sentence(tr, is_trimmed)
     if curve.strategy == "isotonic":
         return tr("Calibration curves were fitted by isotonic regression.")
-    return groups_sentence(tr, curve, has_bars)
+    return groups_sentence(tr, curve, groups, has_bars)
 
 
 def _read_measures(metrics: Sequence[str] | None) -> list[str]:

@@ -1,5 +1,7 @@
 """What the Methods say of how a calibration curve is smoothed, or of its groups."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from evalplots._plots._shared.citations import cited
@@ -26,13 +28,21 @@ def smoothing_sentence(tr: Translator, is_trimmed: bool) -> str:
     return tr(trimmed, without_stop(tr, sentence), tr.percentage(LARGEST_TAIL))
 
 
-def groups_sentence(tr: Translator, curve: Calibration, has_bars: bool) -> str:
-    """Return what the Methods say of a curve's groups, and of their intervals."""
-    groups = tr(GROUPINGS.get(curve.strategy, "groups of predicted risk"))
+def groups_in_words(tr: Translator, curves: Sequence[Calibration]) -> str:
+    """Return what the groups of these curves are, such as "deciles of predicted risk"."""
+    strategies = {curve.strategy for curve in curves}
+    counts = {len(curve.predicted) for curve in curves}
     # Ties merge groups, which are then no longer of one size.
-    are_even = np.ptp(curve.cases) <= 1 + 0.1 * np.mean(curve.cases)
-    if curve.strategy == "quantile" and are_even and len(curve.predicted) in _QUANTILES:
-        groups = tr("{} of predicted risk", tr(_QUANTILES[len(curve.predicted)]))
+    are_even = all(np.ptp(curve.cases) <= 1 + 0.3 * np.mean(curve.cases) for curve in curves)
+    if strategies == {"quantile"} and are_even and len(counts) == 1 and counts <= _QUANTILES.keys():
+        return tr("{} of predicted risk", tr(_QUANTILES[counts.pop()]))
+    if len(strategies) == 1 and strategies <= GROUPINGS.keys():
+        return tr(GROUPINGS[strategies.pop()])
+    return tr("groups of predicted risk")
+
+
+def groups_sentence(tr: Translator, curve: Calibration, groups: str, has_bars: bool) -> str:
+    """Return what the Methods say of a curve's `groups`, and of their intervals."""
     sentence = tr("Calibration curves were plotted in {}", groups)
     horizon = curve._sample.horizon
     method = in_words(tr, "Wilson")

@@ -28,7 +28,7 @@ from evalplots._plots._shared.layer import (
     tabulates,
 )
 from evalplots._plots._shared.names import endpoint_of, is_survivable, variable_in_prose
-from evalplots._plots._shared.prose import continued, in_turn, listed, opening
+from evalplots._plots._shared.prose import at_times, continued, in_turn, listed, opening
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator
 from evalplots._validation import listing, noted
@@ -175,10 +175,13 @@ class NomogramLayer(Layer[Nomogram]):
         return continued(name_and_unit(self.name_of(variable))[0])
 
     def title(self, tr: Translator, is_several: bool) -> str:
-        if self.shows_survival and not is_survivable(self._outcome):
-            return tr("{} for predicting {}", tr(self.subject), continued(tr("Survival")))
-        if self.shows_survival and (endpoint := endpoint_of(tr, self._outcome)):
-            return tr("{} for predicting {}", tr(self.subject), endpoint)
+        endpoint = endpoint_of(tr, self._outcome)
+        if not is_survivable(self._outcome):
+            endpoint = continued(tr("Survival"))
+        if self.shows_survival and endpoint:
+            return tr(
+                "{} for predicting {}", tr(self.subject), at_times(tr, endpoint, self._times(tr))
+            )
         return with_outcome(tr, tr(self.subject), self._outcome, "{} for predicting {}")
 
     def libraries(self) -> Sequence[str]:
@@ -219,15 +222,17 @@ class NomogramLayer(Layer[Nomogram]):
             quantity = tr("predicted probability of remaining free of {}", event)
         elif self.shows_survival:
             quantity = tr("predicted survival probability")
-        if not self.result.horizons:
-            return quantity
+        return at_times(tr, quantity, self._times(tr))
+
+    def _times(self, tr: Translator) -> str:
+        """Return the horizons as a list in prose, or "" if there are none."""
         unit = self.result.unit
         times = [tr.time(horizon, unit) for horizon in self.result.horizons]
         if unit in _PERIODS and tr.lang != "en":  # as the scales have it
             times = [
                 tr(_PERIODS[unit], number_text(tr, horizon)) for horizon in self.result.horizons
             ]
-        return tr("{0} at {1}", quantity, listed(tr, times))
+        return listed(tr, times) if times else ""
 
     def methods(self, tr: Translator, series: Series[Nomogram]) -> Iterator[Statement]:
         result = self.result

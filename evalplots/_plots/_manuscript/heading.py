@@ -11,6 +11,7 @@ from evalplots._plots._shared.layer import Layer, Topic
 from evalplots._plots._shared.names import (
     is_known_event,
     name_in_prose,
+    split_unit,
     variable_in_prose,
     variables_in_prose,
 )
@@ -68,7 +69,7 @@ def _has_many_classes(layers: list[Layer[Any]]) -> bool:
 def _of_themes(tr: Translator, layers: list[Layer[Any]]) -> str:
     """Return words such as "Overall survival according to sex and stage"."""
     themes = opening(listed(tr, (layer.theme(tr) for layer in layers)))
-    variables = [layer.grouping() for layer in layers]
+    variables = [split_unit(layer.grouping())[0] for layer in layers]
     if not all(variables):
         return themes
     return tr("{} according to {}", themes, listed(tr, variables_in_prose(tr, variables)))

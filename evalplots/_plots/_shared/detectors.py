@@ -100,7 +100,10 @@ def matching_statements(
 ) -> Iterator[Statement]:
     """Yield what the Methods say of how boxes were matched, and of the average precision."""
     protocol = cited(tr("the COCO protocol"), "Lin et al., 2014")
-    sentence = "Boxes were matched by their intersection over union (IoU), following {}."
+    sentence = (
+        "Predicted boxes were matched to annotated boxes by their intersection over union (IoU), "
+        "following {}."
+    )
     if result.iou_type == "mask":
         sentence = (
             "Instance masks were matched by the intersection over union (IoU) of their pixels,"
@@ -119,7 +122,7 @@ def matching_statements(
         thresholds = tr(
             "as the mean over IoU thresholds of {}", tr.span(tr.plain(0.5), tr.plain(0.95))
         )
-    sentence = "Average precision was computed for each class {}, with 101-point interpolation."
+    sentence = "For each class, average precision was computed {}, with 101-point interpolation."
     yield Statement(Topic.DETECTION, tr(sentence, ONE_OF), item=thresholds)
 
 

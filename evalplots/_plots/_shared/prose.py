@@ -147,11 +147,13 @@ def each_model_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
     names = _without_units(list(names))
     if tr.lang != "en":
         return names
-    if any(" and " in name or ", " in name for name in names):
-        return [f"“{name}”" for name in names]
     peers = _with_peers(tr, names)
     # A level may be called "Full" too, and two models "Clinical" and "Clinical model".
     are_models = isinstance(tr, Prose) and peers.issubset(_without_units(list(tr.models)))
+    if any(" and " in name or ", " in name for name in names):
+        are_all_compound = all(" and " in name for name in names)
+        form = "the “{}” model" if are_models and are_all_compound else "“{}”"
+        return [form.format(name) for name in names]
     if are_models and len({as_a_model(name).lower() for name in peers}) == len(peers):
         names = [as_a_model(name) for name in names]
         peers = {as_a_model(name) for name in peers}
@@ -271,7 +273,9 @@ def by_level(tr: Translator, subject: str, variable: str, levels: Iterable[str])
 def according_to(tr: Translator, subject: str, variable: str) -> str:
     """Return words such as "Curves according to sex"."""
     # The Chinese phrase has the word for grouping, with which a variable's name may end too.
-    name = re.sub("(?<=..)(分组|分組|组别|組別)$", "", variable_in_prose(tr, variable))
+    name = re.sub(
+        "(?<=..)(分组|分組|组别|組別)$", "", variable_in_prose(tr, split_unit(variable)[0])
+    )
     return tr("{} according to {}", subject, name)
 
 
