@@ -186,7 +186,7 @@ def test_the_figure_says_when_the_class_proportions_are_held_fixed(metric, cv, s
         assert "proportions" not in reading.text(ax) + ep.caption(ax)
     else:
         assert f"{start}class proportions are held fixed" in reading.text(ax)
-        assert "treats the class proportions as fixed" in ep.methods(ax)
+        assert "is conditional on the class proportions" in ep.methods(ax)
 
 
 def brier_interval(y, risk, folds, **options):

@@ -48,7 +48,7 @@ def test_only_common_words_lose_their_capitals(names, in_prose):
         ("AKI", ", including {} with AKI."),
         ("Parkinson's disease", ", including {} with Parkinson's disease."),
         ("Fraud", ", including {} cases of fraud."),
-        ("Malignant", "; {} were malignant."),
+        ("Frail", "; {} were frail."),
         ("Death", "; {} died."),
         ("In-hospital death", ", including {} in-hospital deaths."),
         ("Free of disease", ", including {} labelled “Free of disease”."),
@@ -296,3 +296,20 @@ def test_a_marker_names_the_axis_of_its_distribution():
     assert ax.get_xlabel() == "CRP (mg/L)"
     assert "CRP values of at least 40 mg/L were" in ep.caption(ax)
     assert "截断值" in ep.caption(ax, lang="zh")
+
+
+def test_a_share_of_exactly_one_half_per_cent_is_rounded_up():
+    ax = ep.plot_confusion_matrix([[500, 28], [12, 100]], classes=["Well", "Ill"], pos_label="Ill")
+    assert "112 (18%)" in ep.caption(ax)
+
+
+def test_a_tumour_can_be_malignant_but_a_person_cannot():
+    ax = ep.plot_roc(Y, SCORES["Forest"], classes=["Benign", "Malignant"])
+    assert "were malignant." in ep.caption(ax, subjects="tumours")
+    assert "with malignant disease." in ep.caption(ax, subjects="older women")
+
+
+def test_risk_groups_are_cut_from_the_score_that_the_user_named():
+    outcome = ep.Censored([1, 2, 3, 4, 5, 6], [1, 0, 1, 1, 0, 1])
+    ax = ep.plot_survival(outcome, [6, 5, 4, 3, 2, 1], bins=2, label="Radiomics score")
+    assert "the median of the radiomics score" in ep.methods(ax)

@@ -206,11 +206,12 @@ class CvLayer(Layer[CvScores]):
             return
         if result.is_stratified:
             yield tr(
-                "As the folds were stratified, inference treats the class proportions as fixed."
+                "Because the folds were stratified, inference is conditional on the class "
+                "proportions."
             )
         else:
             yield tr(
-                "If the folds were stratified, inference treats the class proportions as fixed."
+                "If the folds were stratified, inference is conditional on the class proportions."
             )
 
     def model_names(self, known: Mapping[int | None, str]) -> list[str]:

@@ -1,5 +1,6 @@
 """How many cases a cohort has, and how many of them have the outcome, in words."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from evalplots._inputs.censoring import Horizon
 from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.names import (
+    are_people,
     is_noun_phrase,
     kind_of_label,
     name_in_prose,
@@ -14,12 +16,13 @@ from evalplots._plots._shared.names import (
     variable_in_prose,
     variables_in_prose,
 )
-from evalplots._plots._shared.prose import either, in_turn, listed
+from evalplots._plots._shared.prose import Prose, either, in_turn, listed
 from evalplots._plots._shared.translations import Translator
 
 BARE_LABELS = {"1", "True", "yes", "Yes"}  # names of a positive class that say nothing
 # An event may be named by its endpoint, such as "overall survival" or "PFS", which nobody suffers.
 _ENDPOINT = re.compile(r"(?i:survival|mortality|free|time to)|\b[A-Z]{1,3}S\b")
+_STATES_OF_DISEASE = ("benign", "malignant", "metastatic")  # which a person has, and is not
 _MOST_CLASSES = 8  # whose sizes a legend lists
 _WITH_OUTCOME = {  # by how the outcome's name fits a sentence
     "noun": "{}, including {} ({}) with {}",
@@ -83,6 +86,9 @@ def _outcome_in_words(tr: Translator, name: str) -> tuple[str, str]:
     kind = kind_of_label(name) if tr.lang == "en" else "noun"
     if ends_in_a_digit and (kind == "unknown" or tr.lang != "en"):
         return "{}, including {} ({}) of class “{}”", name
+    subjects = tr.subjects if isinstance(tr, Prose) else None
+    if name.lower() in _STATES_OF_DISEASE and are_people(subjects or ""):
+        return _WITH_OUTCOME["noun"], f"{name.lower()} disease" if tr.lang == "en" else name
     if kind == "unknown":
         return _WITH_OUTCOME[kind], name
     return _WITH_OUTCOME[kind], name.lower() if kind == "adjective" else name_in_prose(tr, name)
@@ -91,7 +97,8 @@ def _outcome_in_words(tr: Translator, name: str) -> tuple[str, str]:
 def _rounded_percentage(tr: Translator, proportion: float) -> str:
     """Return a whole percentage, or one of two significant digits if it is near 0 or 100%."""
     if 0.1 <= proportion <= 0.99:
-        return tr.percentage(round(proportion, 2))
+        # In floating point, 112 of 640 is just under 17.5%.
+        return tr.percentage(math.floor(round(100 * proportion, 9) + 0.5) / 100)
     if proportion > 0.99:
         return tr.percentage(1 - float(f"{1 - proportion:.1g}"))
     return tr.percentage(float(f"{proportion:.2g}"))

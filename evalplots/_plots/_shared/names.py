@@ -253,3 +253,8 @@ def endpoint_of(tr: Translator, event: str) -> str:
 def is_composite(event: str) -> bool:
     """Whether an event is a recurrence or death, whose absence counts as a kind of survival."""
     return bool(_OR_DEATH.fullmatch(event) or _CHINESE_OR_DEATH.fullmatch(event))
+
+
+def are_people(subjects: str) -> bool:
+    """Whether the things that are counted, such as "older women", are people."""
+    return subjects.lower().rpartition(" ")[2] in _words("people")

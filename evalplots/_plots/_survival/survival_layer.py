@@ -41,6 +41,7 @@ from evalplots._plots._shared.prose import (
     continued,
     in_turn,
     listed,
+    models_in_prose,
     opening,
     without_stop,
 )
@@ -57,6 +58,7 @@ _EVENT_FREE = replace(_SURVIVAL, label="Event-free probability")
 _INCIDENCE = Metric("incidence", "Cumulative incidence", better="lower", printed_as="proportion")
 _MEDIAN = Metric("median", "Median time to event", bounds=(0, math.inf))
 _TESTS = {"log-rank": ("the log-rank test", "Mantel, 1966"), "Gray": ("Gray's test", "Gray, 1988")}
+_SCORE_NOUNS = (" score", " index", " signature", "评分", "評分", "指数", "指數")
 _QUANTILES = {2: "the median", 3: "the tertiles", 4: "the quartiles", 5: "the quintiles"}
 
 
@@ -279,6 +281,8 @@ class SurvivalLayer(Layer[Survival]):
         """Return what was cut into risk groups."""
         if self.result._is_of_model:
             return tr("predicted risk at {}", tr.time(max(self.result._horizons), self.unit))
+        if self.names[0].endswith(_SCORE_NOUNS):  # and not a model's name
+            return models_in_prose(tr, self.names)
         return tr("the risk score")
 
     def _quantiles_in_words(self, tr: Translator, origin: _Origin | None) -> str:
