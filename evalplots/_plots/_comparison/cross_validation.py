@@ -22,7 +22,7 @@ from evalplots._plots._comparison.layers import (
     differences_in_words,
     dot_sentences,
     metrics_in_words,
-    model_with,
+    models_by_estimate,
     name_in,
     score_cells,
     split_sentences,
@@ -46,7 +46,7 @@ from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Font, Lang, Palette, Styles
 from evalplots._validation import check_choice
-from evalplots.metrics import CvScores, Estimate, cv_scores
+from evalplots.metrics import CvScores, cv_scores
 from evalplots.metrics._ready import computed_or_ready
 
 _RUN_MARKS = "Small dots are the runs, and large ones their means."
@@ -188,8 +188,8 @@ class CvLayer(Layer[CvScores]):
             yield tr(_RUN_MARKS if self.results[0]._are_runs else SPLIT_MARKS["fold"])
         yield from dot_sentences(tr, self, state)
 
-    def model_with(self, estimate: Estimate) -> str:
-        return model_with(self.results[0], estimate)
+    def models_by_estimate(self) -> Mapping[tuple[bool, float], str]:
+        return models_by_estimate(self.results[0])
 
     def tests(self, tr: Translator) -> Tests:
         return tests_of(self.results[0])

@@ -27,6 +27,7 @@ from evalplots._plots._shared.layer import (
     Tests,
     Topic,
     can_be_seen,
+    estimate_key,
     tabulates,
 )
 from evalplots._plots._shared.prose import (
@@ -40,7 +41,7 @@ from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_
 from evalplots._plots._shared.regression_definitions import regression_statements
 from evalplots._plots._shared.thresholds import amounts_in_words
 from evalplots._plots._shared.translations import Translator
-from evalplots.metrics import Comparison, CvScores, Difference, Estimate, OperatingPoint
+from evalplots.metrics import Comparison, CvScores, Estimate, OperatingPoint
 from evalplots.metrics._comparison.kinds.of_decisions import NetBenefit
 from evalplots.metrics._comparison.paired import PairedScores
 from evalplots.metrics._comparison.subgroups import UNNAMED
@@ -77,8 +78,8 @@ class ComparisonLayer(CaseLayer[Comparison]):
     def is_clinical(self) -> bool:
         return "specificity" in self.results[0]._metric_names.values()
 
-    def model_with(self, estimate: Estimate) -> str:
-        return model_with(self.results[0], estimate)
+    def models_by_estimate(self) -> Mapping[tuple[bool, float], str]:
+        return models_by_estimate(self.results[0])
 
     def tests(self, tr: Translator) -> Tests:
         return tests_of(self.results[0])
@@ -187,20 +188,21 @@ def differences_in_words(tr: Translator, result: PairedScores) -> str:
     return tr("Differences in {0} relative to {1}", metrics, reference)
 
 
-def model_with(result: PairedScores, estimate: Estimate) -> str:
-    """Return the only named model with this mean over splits, or this test against a reference."""
+def models_by_estimate(result: PairedScores) -> dict[tuple[bool, float], str]:
+    """Return the model of each mean over splits, and of each test against the reference.
+
+    A value that several models have is left out.
+    """
     if not result.splits:
-        return ""
-    candidates = {model: list(scores.values()) for model, scores in result.scores.items()}
-    if isinstance(estimate, Difference) and result.reference is not None:
-        reference = result.reference
-        candidates = {
-            model: [result.difference(model, reference, key) for key in result.metrics]
-            for model in result.scores
-            if model != reference
-        }
-    models = [model for model, estimates in candidates.items() if estimate in estimates]
-    return name_in(result, models[0]) if len(models) == 1 else ""
+        return {}
+    models: dict[tuple[bool, float], set[str]] = {}
+    for model, scores in result.scores.items():
+        estimates = list(scores.values())
+        if result.reference is not None and model != result.reference:
+            estimates += [result.difference(model, result.reference, key) for key in result.metrics]
+        for estimate in estimates:
+            models.setdefault(estimate_key(estimate), set()).add(model)
+    return {key: name_in(result, *names) for key, names in models.items() if len(names) == 1}
 
 
 def name_in(result: PairedScores, model: str) -> str:

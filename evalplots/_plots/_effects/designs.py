@@ -293,17 +293,22 @@ def covariate_statements(
 
     `name` is that variable's in prose.
     """
-    if others := [other for other in design.variables if other != variable]:
+    if others := _others(design, variable):
         text = tr("The association with {} was adjusted for {}.", name, _variables(tr, others))
         yield Statement(Topic.RATIOS, text)
 
 
 def covariate_sentences(tr: Translator, design: Design, variable: str) -> Iterator[str]:
     """Yield what a legend says of the variables for which that of a curve is adjusted."""
-    if others := [name for name in design.variables if name != variable]:
+    if others := _others(design, variable):
         yield tr("Estimates are adjusted for {}.", _variables(tr, others))
     elif design.variables:
         yield tr("Estimates are unadjusted.")
+
+
+def _others(design: Design, variable: str) -> list[str]:
+    """Return a model's variables apart from this one."""
+    return [name for name in design.variables if name != variable]
 
 
 def _variables(tr: Translator, names: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from evalplots._inputs.samples import Sample
 from evalplots._plots._manuscript.measures import metrics_shown, short_names
 from evalplots._plots._manuscript.sources import Source
 from evalplots._plots._manuscript.uses import Use, metrics_of
@@ -40,19 +41,17 @@ def censoring_statements(
 
 def _of_weighting(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:
     """Say which metrics are weighted, if any, and then how competing events count in them."""
-    weighted = [metric for source in sources for metric in _weighted_metrics(source)]
+    weighted: list[Metric] = []
+    samples: list[Sample] = []
+    for source in sources:
+        if metrics := _weighted_metrics(source):
+            weighted += metrics
+            samples += source.layer.samples()
     if not weighted:
         return
     names = listed(tr, short_names(tr, weighted).values())
     weights = cited(tr("inverse probability of censoring weights"), "Blanche et al., 2013")
     yield tr("Estimates of {} used {}, obtained by the Kaplan–Meier method.", names, weights)
-
-    samples = [
-        sample
-        for source in sources
-        if _weighted_metrics(source)
-        for sample in source.layer.samples()
-    ]
     if any(sample.horizon and sample.horizon.has_competing for sample in samples):
         yield tr("Those with a competing event counted as free of the event, and not as censored.")
 

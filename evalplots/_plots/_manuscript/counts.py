@@ -35,7 +35,7 @@ _WITH_OUTCOME = {  # by how the outcome's name fits a sentence
 
 
 def with_events(
-    tr: Translator, size: str, samples: Sequence[Sample], event_name: str, unit: str | None
+    tr: Prose, size: str, samples: Sequence[Sample], event_name: str, unit: str | None
 ) -> str:
     """Return a cohort's `size` with its events. `samples` are its models' views of it.
 
@@ -45,16 +45,26 @@ def with_events(
     if not with_counts:
         return size
     if censored := [sample for sample in with_counts if sample.horizon]:
-        text = _with_follow_up(tr, size, censored)
-        of_fits = {sample.events for sample in with_counts if not sample.horizon}
-        of_fits -= {sample.events for sample in censored}
-        if len(of_fits) == 1:  # a Cox model rests on the events after the horizon too
-            return tr("{}; there were {} events in all", text, tr.count(of_fits.pop() or 0))
-        return text
+        return _with_all_events(tr, _with_follow_up(tr, size, censored), with_counts)
+    return _with_binary_outcome(tr, size, with_counts, event_name, unit)
 
-    sample = with_counts[0]
+
+def _with_all_events(tr: Translator, text: str, samples: Sequence[Sample]) -> str:
+    """Add the events of a Cox model, which rests on those after the horizon too."""
+    of_fits = {sample.events for sample in samples if not sample.horizon}
+    of_fits -= {sample.events for sample in samples if sample.horizon}
+    if len(of_fits) != 1:
+        return text
+    return tr("{}; there were {} events in all", text, tr.count(of_fits.pop() or 0))
+
+
+def _with_binary_outcome(
+    tr: Prose, size: str, samples: Sequence[Sample], event_name: str, unit: str | None
+) -> str:
+    """Return `size` with the number and the share of those who have the outcome."""
+    sample = samples[0]
     events = tr.count(sample.events or 0)
-    names = [each.positive for each in with_counts if each.positive not in {None, *BARE_LABELS}]
+    names = [each.positive for each in samples if each.positive not in {None, *BARE_LABELS}]
     if event_name and tr.lang != "en":  # in English, the panel's opening has just named it
         names.append(event_name)
     if sample.positive is None and not names:
@@ -80,15 +90,14 @@ def with_classes(tr: Translator, size: str, classes: Mapping[str, float]) -> str
     return tr("{0}: {1}", size, listed(tr, counts))
 
 
-def _outcome_in_words(tr: Translator, name: str) -> tuple[str, str]:
+def _outcome_in_words(tr: Prose, name: str) -> tuple[str, str]:
     """Return the form of clause that suits an outcome's name, and the name as it stands there."""
     ends_in_a_digit = name[-1:].isnumeric()  # so that it could run into the count
     kind = kind_of_label(name) if tr.lang == "en" else "noun"
     if ends_in_a_digit and (kind == "unknown" or tr.lang != "en"):
         return "{}, including {} ({}) of class “{}”", name
-    subjects = tr.subjects if isinstance(tr, Prose) else None
-    if name.lower() in _STATES_OF_DISEASE and are_people(subjects or ""):
-        return _WITH_OUTCOME["noun"], f"{name.lower()} disease" if tr.lang == "en" else name
+    if tr.lang == "en" and name.lower() in _STATES_OF_DISEASE and are_people(tr.subjects or ""):
+        return _WITH_OUTCOME["noun"], f"{name.lower()} disease"
     if kind == "unknown":
         return _WITH_OUTCOME[kind], name
     return _WITH_OUTCOME[kind], name.lower() if kind == "adjective" else name_in_prose(tr, name)

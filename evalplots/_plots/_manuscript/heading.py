@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalplots._canvas.state import AxesState
+from evalplots._inputs.samples import Sample
 from evalplots._plots._manuscript.counts import BARE_LABELS
 from evalplots._plots._manuscript.leads import KnownNames, model_names
 from evalplots._plots._manuscript.panels import cases_in, named_layers, title_of
@@ -100,29 +101,41 @@ def _models_in_words(
 def outcome_of(tr: Translator, states: list[AxesState]) -> str:
     """Return the name of what the panels' models predict, if it is one, and fits a sentence."""
     judging = [state for state in states if named_layers(state)[0].is_of_performance]
-    quantities = {named_layers(state)[0].predicted_quantity() for state in judging} - {""}
-    truths = {cases.sample and cases.sample.truth for state in judging for cases in cases_in(state)}
-    is_named_by_all = all(named_layers(state)[0].predicted_quantity() for state in judging)
-    if len(quantities) == 1 and (is_named_by_all or (len(truths) == 1 and None not in truths)):
-        return variable_in_prose(tr, *quantities)
+    if quantity := _shared_quantity(judging):
+        return variable_in_prose(tr, quantity)
     samples = [cases.sample for state in judging for cases in cases_in(state) if cases.sample]
     if any(sample.events is None for sample in samples):  # as with several classes
         return ""
-    names = {sample.horizon.event_name if sample.horizon else sample.positive for sample in samples}
-    names -= {None, *BARE_LABELS}
-    counts = {(sample.cases, sample.events) for sample in samples}
-    of_fits = {  # such as a nomogram's, of the same cases
-        cases.event_name
-        for state in states
-        for cases in cases_in(state)
-        if cases.event_name
-        and cases.sample
-        and {(cases.sample.cases, cases.sample.events)} == counts
-    }
-    match list(names or of_fits):
-        case [str() as name] if is_known_event(name) or (tr.lang != "en" and _is_cjk_noun(name)):
+    match list(_event_names(samples) or _names_from_fits(states, samples)):
+        case [name] if is_known_event(name) or (tr.lang != "en" and _is_cjk_noun(name)):
             return name_in_prose(tr, name)
     return ""
+
+
+def _shared_quantity(states: list[AxesState]) -> str:
+    """Return the number that all these panels predict, or "". Some may show it by their truth."""
+    quantities = [named_layers(state)[0].predicted_quantity() for state in states]
+    names = set(quantities) - {""}
+    truths = {cases.sample and cases.sample.truth for state in states for cases in cases_in(state)}
+    has_one_truth = len(truths) == 1 and None not in truths
+    return names.pop() if len(names) == 1 and (all(quantities) or has_one_truth) else ""
+
+
+def _event_names(samples: list[Sample]) -> set[str]:
+    """Return the names of these samples' events, without those that say nothing."""
+    names = {sample.horizon.event_name if sample.horizon else sample.positive for sample in samples}
+    return {name for name in names if name is not None} - BARE_LABELS
+
+
+def _names_from_fits(states: list[AxesState], samples: list[Sample]) -> set[str]:
+    """Return what fitted models, such as a nomogram's, call the event of the same cases."""
+    counts = {(sample.cases, sample.events) for sample in samples}
+    fits = [cases for state in states for cases in cases_in(state) if cases.event_name]
+    return {
+        fit.event_name
+        for fit in fits
+        if fit.sample and {(fit.sample.cases, fit.sample.events)} == counts
+    }
 
 
 def _is_cjk_noun(name: str) -> bool:

@@ -45,16 +45,16 @@ def p_value_sentences(
     It is worded to hold also for the estimates `beside` them, so that panels can share it. Their
     test is named if all have the same one, and its name is short. The Methods name every test.
     """
-    if not names_of_tests(tr, shown):
+    count = sum(is_test(estimate) for _, estimate in shown)
+    if not count:
         return
     names = names_of_tests(tr, [*shown, *beside])
     reference, is_adjusted, family = layer.tests(tr)
-    is_single = sum(is_test(estimate) for _, estimate in shown) == 1
     sentence = tr("P values are for pairwise comparisons")
     if reference:
         form = (
             "The P value is for the comparison with {}"
-            if is_single
+            if count == 1
             else "P values are for comparisons with {}"
         )
         sentence = tr(form, models_in_prose(tr, [reference]))

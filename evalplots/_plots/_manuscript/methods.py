@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from importlib.metadata import version
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -169,10 +170,17 @@ def _paragraph(tr: Prose, sources: list[Source]) -> str:
     in_order = sorted(statements, key=lambda statement: statement.topic)
     sentences = _said_once(tr, [statement.text for statement in in_order])
     sentences += _of_fixed_models(tr, uses)
-    libraries = [library for source in sources for library in source.layer.libraries()]
-    software = listed(tr, [*libraries, f"evalplots {__version__}"])
-    sentences.append(tr("Analyses were performed with {}.", software))
+    sentences.append(_software_sentence(tr, sources))
     return joined(tr, sentences)
+
+
+def _software_sentence(tr: Translator, sources: list[Source]) -> str:
+    """Name this library and those that fitted the models, with their versions."""
+    libraries = dict.fromkeys(name for source in sources for name in source.layer.libraries())
+    software = [f"{name} {version(name)}" for name in libraries]
+    return tr(
+        "Analyses were performed with {}.", listed(tr, [*software, f"evalplots {__version__}"])
+    )
 
 
 def _filled(tr: Translator, text: str, items: list[str]) -> str:

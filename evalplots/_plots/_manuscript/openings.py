@@ -92,8 +92,8 @@ def shared_titles(states: list[AxesState], letters: Mapping[AxesState, str]) -> 
 
 def title_sentences(tr: Translator, titles: Mapping[str, str], sizes: list[str]) -> Iterator[str]:
     """Say which panels have each of the shared `titles`, unless the sentences on sizes do."""
-    said = " ".join(sizes)
-    if all(is_cohort(title) and label in said for title, label in titles.items()):
+    size_text = " ".join(sizes)
+    if all(is_cohort(title) and label in size_text for title, label in titles.items()):
         return
     names = each_model_in_prose(tr, (cohort_in_prose(tr, title) for title in titles))
     keys = (tr("{1} in {0}", *pair) for pair in zip(titles.values(), names, strict=True))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from evalplots._plots._manuscript.inference import is_test
 from evalplots._plots._manuscript.measures import metric_key, metric_list, short_names, topic_of
 from evalplots._plots._manuscript.sources import Source
-from evalplots._plots._shared.layer import Layer, Topic
+from evalplots._plots._shared.layer import Layer, Topic, estimate_key
 from evalplots._plots._shared.method_names import (
     CENSORING,
     CLUSTERED,
@@ -82,6 +82,7 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
     estimates = source.with_inference
     is_censored = any(CENSORING in str(estimate.method) for _, estimate in estimates)
     samples = source.layer.samples()
+    models = source.layer.models_by_estimate()
     for metric, estimate in estimates:
         is_difference = isinstance(estimate, Difference)
         if not (is_test(estimate) if is_difference else estimate.has_interval):
@@ -104,7 +105,7 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
             is_at_threshold=isinstance(definition, ModelMetric) and definition.needs == "labels",
             is_area=metric.known_name in ("auc", "average_precision"),
             names=source.names,
-            model=source.layer.model_with(estimate),
+            model=models.get(estimate_key(estimate), ""),
             clusters=max((sample.groups or 0 for sample in samples), default=0),
             is_high=bool(parts.widened_to) and estimate.value >= _NEAR_ONE,
             df_rule=_df_rule(source.layer) if parts.base in _T_TESTS else "",

@@ -24,7 +24,7 @@ from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.prose import plural
 from evalplots._plots._shared.records import Record, TableWriter
 from evalplots._plots._shared.translations import Translator
-from evalplots.metrics import Estimate, OperatingPoint
+from evalplots.metrics import Difference, Estimate, OperatingPoint
 from evalplots.metrics._comparison.kinds.base import Metric
 
 SomeResult = TypeVar("SomeResult", covariant=True)
@@ -255,12 +255,12 @@ class Layer(Generic[SomeResult]):
         """Return the metrics that it shows, beyond its `estimates`."""
         return []
 
-    def model_with(self, estimate: Estimate) -> str:
-        """Return the model whose estimate, or whose test against a reference, this is; else ""."""
-        return ""
+    def models_by_estimate(self) -> Mapping[tuple[bool, float], str]:
+        """Return the model of each mean over splits and each test, by `estimate_key`."""
+        return {}
 
     def libraries(self) -> Sequence[str]:
-        """Return the libraries that fitted its models, each with its version."""
+        """Return the names of the packages that fitted its models."""
         return []
 
     def banded_estimates(self, state: AxesState) -> list[tuple[Metric, Estimate]]:
@@ -323,6 +323,11 @@ def tabulates(*result_types: type) -> Callable[[SomeLayerClass], SomeLayerClass]
         return layer_class
 
     return register
+
+
+def estimate_key(estimate: Estimate) -> tuple[bool, float]:
+    """Return what tells a layer's estimates apart: whether one is a difference, and its value."""
+    return isinstance(estimate, Difference), estimate.value
 
 
 def layers_of(state: AxesState) -> list[Layer[Any]]:

@@ -43,7 +43,7 @@ class Design:
     indicators: tuple[str, ...] = ()  # the variables that are 0 or 1, where the rows are not kept
     covariates: tuple[str, ...] | None = None  # beside `term`; None if the rows' fits differ
     kind: str = ""  # such as "logistic regression", if it has a usual name
-    libraries: tuple[str, ...] = ()  # that fitted it, each with its version
+    libraries: tuple[str, ...] = ()  # that fitted it, by the names of their packages
 
     def with_event_named(self, names: Mapping[str, str]) -> "Design":
         """Return the design with the new name that `names` has for its outcome, if any."""

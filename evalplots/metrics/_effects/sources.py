@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -139,7 +138,7 @@ def read_fit(source: Any, options: ModelOptions) -> Fit:
         library = "scikit-learn"
     if measure not in (None, fit.measure) and (fit.measure, measure) != ("rate", "risk"):
         raise ValueError(f"measure={measure!r}, but this model's link gives {fit.measure} ratios.")
-    design = replace(fit.design, libraries=(f"{library} {version(library)}",))
+    design = replace(fit.design, libraries=(library,))
     return replace(fit, measure=measure or fit.measure, design=design)
 
 
