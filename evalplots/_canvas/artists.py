@@ -205,14 +205,14 @@ def set_axis(
     elif becomes_log:
         _set_our_limits(state, name, limits)
     else:
-        _show_at_least(state, name, limits)
+        show_at_least(state, name, limits)
 
     if first_time(state, "ticks", name) or becomes_log:
         formatter = PlainFormatter(aligned=not log, style=state.number_format, unit=unit)
         number_axis(axis, formatter, log=log)
 
 
-def _show_at_least(state: AxesState, name: str, limits: tuple[float, float]) -> None:
+def show_at_least(state: AxesState, name: str, limits: tuple[float, float]) -> None:
     """Make the axis show `limits` and what earlier calls needed, unless the user has set it."""
     ax = state.ax
     axis = getattr(ax, f"{name}axis")

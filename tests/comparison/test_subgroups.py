@@ -131,7 +131,7 @@ def test_one_class_and_missing_levels_keep_their_rows():
     y = np.where(SITE == "east", 0, Y)
     ax = ep.plot_subgroups(y, SCORE, by=month, threshold=0.5, reference_level="2024-01")
     table = ep.table(ax)
-    assert list(table.index) == ["All cases", "Month: 2024-01", "Month: 2024-02", "Month: Missing"]
+    assert list(table.index) == ["Overall", "Month: 2024-01", "Month: 2024-02", "Month: Missing"]
     assert table.loc["Month: 2024-02", "AUC (95% CI)"] == "–"
     assert table.loc["Month: 2024-02", "Specificity (95% CI)"].startswith(
         f"{np.mean(SCORE[SITE == 'east'] < 0.5):.3f}"

@@ -288,7 +288,9 @@ def test_survival_panels_are_headed_by_their_endpoint_and_their_groups():
     figure, axes = plt.subplots(1, 2)
     for ax, name in zip(axes, data, strict=True):
         ep.plot_survival(outcome, by=pd.Series(data[name], name=name), ax=ax)
-    assert ep.caption(figure).startswith("Overall survival according to sex and stage.")
+    assert ep.caption(figure).startswith(
+        "Kaplan–Meier curves of overall survival according to sex (a) and stage (b)."
+    )
 
 
 def test_a_marker_names_the_axis_of_its_distribution():

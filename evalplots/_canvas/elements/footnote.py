@@ -8,7 +8,7 @@ from matplotlib.text import Annotation
 from evalplots._canvas.layout.context import ACROSS, LayoutContext, LayoutElement
 from evalplots._canvas.layout.slots import BOTTOM
 
-_SEPARATOR = "    "  # between two notes on one line
+_SEPARATOR = "  ·  "  # between two notes on one line
 _FILL = 0.97  # the share of its room that a line may take
 # Shares of the room's height, past which the notes ask for smaller type, and are left out.
 _CROWDED_HEIGHT = 0.25

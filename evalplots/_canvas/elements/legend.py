@@ -50,6 +50,7 @@ class Entry:
     name: str
     cells: Mapping[str, Words] = field(default_factory=dict)
     alone: Sequence["Entry"] = ()  # the rows that stand for it while it is the only entry
+    short_name: str = ""  # its name while the legend has only its own call's entries
     is_key: bool = False  # whether it explains a kind of mark, after the rows that it applies to
     explains: Artist | None = None  # one of a key's marks, with which the key is hidden
 
@@ -86,6 +87,7 @@ class AutoLegend(LayoutElement):
         self.shared_headers: set[str] = set()  # of columns that a figure needs only once
         self._repeated_headers: set[str] = set()  # those of them that another panel shows
         self._last_headers: list[str] = []  # of the columns that `add_cells` made
+        self._is_of_one_call = False
         self._box: TableBox | None = None
         self._rows: list[Entry] = []  # those of the legend as it is, with the user's names
         self._loc: tuple[float, float] | None = None  # in axes fractions; None if the user's
@@ -106,6 +108,7 @@ class AutoLegend(LayoutElement):
         options: dict[str, Any] = {}
         if old is not None:
             options = self._take_over(old)
+        self._is_of_one_call = not self.entries
         self._merge_entries(entries)
         self._label_handles()
 
@@ -230,6 +233,8 @@ class AutoLegend(LayoutElement):
         subjects = [entry for entry in self.entries if not entry.is_key]
         if len(subjects) == 1 and subjects[0].alone:
             return list(subjects[0].alone)
+        if self._is_of_one_call:
+            return [replace(entry, name=entry.short_name or entry.name) for entry in self.entries]
         return list(self.entries)
 
     def _adopt(self, legend: Legend, rows: list[Entry], is_free: bool) -> None:

@@ -279,5 +279,5 @@ def as_line(name: str, header: str, cell: str) -> str:
 
     # A header that ends in a number needs a colon, or it would run into the cell's number.
     if header[-1:].isdigit() or header.endswith("%"):
-        return ", ".join(filter(None, [name, f"{header}: {cell}"]))
+        return f"{header} ({name}): {cell}" if name else f"{header}: {cell}"
     return ": ".join(filter(None, [name, f"{header} {cell}".strip()]))

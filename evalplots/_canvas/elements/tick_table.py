@@ -15,7 +15,8 @@ from evalplots._canvas.layout.slots import BOTTOM, LEFT, RIGHT
 # In ems.
 _ROW = 1.4
 _ABOVE = 0.5  # the gap over the header
-_GAP = 0.6  # the least between two texts of a row
+_GAP = 0.6  # the least between two numbers of a row
+_AFTER_NAME = 1.1  # which may end with a digit
 # Shares of the panel's room.
 _MOST_FOR_NAMES = 0.3
 _MOST_HEIGHT = 0.45
@@ -28,6 +29,7 @@ class TickRow:
     name: str
     curve: Line2D
     text_at: Callable[[float], str]
+    short_name: str = ""  # its name while the table has only its own call's rows
 
 
 class TickTable(LayoutElement):
@@ -38,6 +40,7 @@ class TickTable(LayoutElement):
     def __init__(self) -> None:
         self.header = ""
         self.rows: list[TickRow] = []
+        self.is_of_one_call = False
         self._texts: dict[Any, Annotation] = {}  # by row and column; the header is row −1
         self._rule: Line2D | None = None
         # These are from the last attempt at a layout.
@@ -57,13 +60,13 @@ class TickTable(LayoutElement):
         if not self._columns:
             return
 
-        names = [row.name for row in self.rows]
+        names = [(self.is_of_one_call and row.short_name) or row.name for row in self.rows]
         self._names = ctx.shorten(names, size, _MOST_FOR_NAMES * ctx.room_width, lines=1)
         if self._names != names:
             ctx.crowd(ACROSS)
         starts, ends = _spans(ctx, self._columns)
         name_width = max(ctx.measurer().width(name, size) for name in self._names)
-        self._left = min(starts.min() - _GAP * size - name_width, -ctx.margins[LEFT])
+        self._left = min(starts.min() - _AFTER_NAME * size - name_width, -ctx.margins[LEFT])
         ctx.reserve(LEFT, -self._left)
         ctx.reserve(RIGHT, ends.max() - ctx.width)
 

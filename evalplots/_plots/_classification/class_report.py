@@ -358,7 +358,7 @@ def _records_by_label(table: TableWriter, model: str, result: ClassMatrices) -> 
 
 
 def records_by_class(
-    table: TableWriter, model: str, matrix: Confusion, total_name: str = "All cases"
+    table: TableWriter, model: str, matrix: Confusion, total_name: str = "Overall"
 ) -> Iterator[Record]:
     """Yield a table row for each class that occurs, for two averages, and for the accuracy.
 

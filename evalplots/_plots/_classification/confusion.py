@@ -333,7 +333,7 @@ class MatrixLayer(CaseLayer[Confusion | ClassMatrices]):
     has_accuracy_row: bool = False
 
     subject = "Confusion matrix"
-    total_name: ClassVar[str] = "All cases"
+    total_name: ClassVar[str] = "Overall"
 
     @property
     def is_in_percent(self) -> bool:
@@ -362,7 +362,7 @@ class MatrixLayer(CaseLayer[Confusion | ClassMatrices]):
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
         if isinstance(series.result, ClassMatrices):
-            yield tr("Each class is compared with all other observations.")
+            yield tr("Each class is evaluated against all other classes combined.")
 
     @property
     def has_clinical_table(self) -> bool:

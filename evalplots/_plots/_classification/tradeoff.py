@@ -78,7 +78,7 @@ from evalplots._plots._shared.operating_points import (
     rate_cells,
     tabulate_thresholds,
 )
-from evalplots._plots._shared.prose import listed, metric_in_prose
+from evalplots._plots._shared.prose import continued, listed, metric_in_prose
 from evalplots._plots._shared.records import PR_RATES, ROC_RATES, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -540,7 +540,9 @@ def _model_entry(state: AxesState, model: _Traces, lines: Mapping[str, Line2D]) 
     rows_if_alone = []
     for metric, line in lines.items():
         row = _metric_entry(state, line, metric, model.point)
-        rows_if_alone.append(replace(row, name=joined_names(name, row.name)))
+        if name:
+            row = replace(row, name=joined_names(name, continued(row.name)))
+        rows_if_alone.append(row)
 
     first_line = next(iter(lines.values()))
     swatch = add_swatch(state, None, color=first_line.get_color())

@@ -14,20 +14,21 @@ from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._plots._comparison.layers import (
-    SPLIT_MARKS,
     ComparisonLayer,
     DifferenceLayer,
     column_name,
     difference_records,
     differences_in_words,
     dot_sentences,
-    metrics_in_words,
     models_by_estimate,
     name_in,
     score_cells,
+    scores_in_words,
+    split_mark_sentences,
     split_sentences,
     split_statements,
     tests_of,
+    without_marked_splits,
 )
 from evalplots._plots._comparison.rows import draw_scores
 from evalplots._plots._shared.curves import SeriesProps
@@ -38,10 +39,9 @@ from evalplots._plots._shared.layer import (
     Statement,
     Tests,
     Topic,
-    can_be_seen,
     tabulates,
 )
-from evalplots._plots._shared.prose import listed, opening
+from evalplots._plots._shared.prose import listed
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Font, Lang, Palette, Styles
@@ -49,7 +49,6 @@ from evalplots._validation import check_choice
 from evalplots.metrics import CvScores, cv_scores
 from evalplots.metrics._ready import computed_or_ready
 
-_RUN_MARKS = "Small dots are the runs, and large ones their means."
 _ROLES = ["dots", "intervals", "arrows", "fold", "guide", "table", "rule", "stripes", "note"]
 
 
@@ -181,11 +180,10 @@ class CvLayer(Layer[CvScores]):
     is_table = True
 
     def title(self, tr: Translator, is_several: bool) -> str:
-        return opening(metrics_in_words(tr, self.results[0]._as_shown()))
+        return scores_in_words(tr, self.results[0]._as_shown())
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        if can_be_seen(state, "fold"):
-            yield tr(_RUN_MARKS if self.results[0]._are_runs else SPLIT_MARKS["fold"])
+        yield from split_mark_sentences(tr, self.results[0], state)
         yield from dot_sentences(tr, self, state)
 
     def models_by_estimate(self) -> Mapping[tuple[bool, float], str]:
@@ -219,7 +217,8 @@ class CvLayer(Layer[CvScores]):
         return [] if result._is_search else [name_in(result, model) for model in result.scores]
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
-        return self._split_sentences(tr, series.result)
+        notes = self._split_sentences(tr, series.result)
+        yield from without_marked_splits(tr, notes, series.result, state)
 
     def records(self, table: TableWriter, series: Series[CvScores]) -> Iterator[Record]:
         shown = series.result._as_shown()

@@ -1,9 +1,9 @@
 """What the plots of several models' scores say of them, and the cells that they share."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.case_layer import (
     CaseLayer,
     calibration_statements,
+    highest_score_statement,
     net_benefit_statements,
 )
 from evalplots._plots._shared.citations import cited
@@ -31,6 +32,7 @@ from evalplots._plots._shared.layer import (
     tabulates,
 )
 from evalplots._plots._shared.prose import (
+    is_in_heading,
     listed,
     metric_in_prose,
     models_in_prose,
@@ -47,8 +49,6 @@ from evalplots.metrics._comparison.paired import PairedScores
 from evalplots.metrics._comparison.subgroups import UNNAMED
 
 _MOST_LISTED = 6  # of the metrics that a legend names
-# What the rows' small dots stand for.
-SPLIT_MARKS = {"fold": "Small dots are individual splits, and large markers their means."}
 
 
 @tabulates(Comparison)
@@ -59,12 +59,11 @@ class ComparisonLayer(CaseLayer[Comparison]):
     has_differences: bool = field(default=False, kw_only=True)  # as columns of a table
 
     subject = "Performance metrics"
-    marks: ClassVar[Mapping[str, str]] = SPLIT_MARKS
     is_table = True
     names_horizon = True
 
     def title(self, tr: Translator, is_several: bool) -> str:
-        return opening(metrics_in_words(tr, self.results[0]))
+        return scores_in_words(tr, self.results[0])
 
     def cases(self) -> list[ModelCases]:
         (result,) = self.results
@@ -85,10 +84,13 @@ class ComparisonLayer(CaseLayer[Comparison]):
         return tests_of(self.results[0])
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        return dot_sentences(tr, self, state)
+        yield from split_mark_sentences(tr, self.results[0], state)
+        yield from dot_sentences(tr, self, state)
 
     def methods(self, tr: Translator, series: Series[Comparison]) -> Iterator[Statement]:
-        return comparison_statements(tr, series.result)
+        if self.is_table:  # curves need no predicted classes
+            yield from highest_score_statements(tr, series.result)
+        yield from comparison_statements(tr, series.result)
 
     def points_of(self, result: Comparison) -> dict[str, OperatingPoint]:
         return {name_in(result, model): point for model, point in result.points.items()}
@@ -98,7 +100,10 @@ class ComparisonLayer(CaseLayer[Comparison]):
 
     def sentences_by_model(self, tr: Translator, state: AxesState) -> list[tuple[str, list[str]]]:
         (series,) = self.series
-        shared = [*self.table_notes(tr, series), *macro_sentences(tr, series.result)]
+        notes = list(self.table_notes(tr, series))
+        if self.is_table:
+            notes = without_marked_splits(tr, notes, series.result, state)
+        shared = [*notes, *macro_sentences(tr, series.result)]
         return [
             (model, [*shared, *self.band_sentences(tr, model, series.result, state)])
             for model in series.result.scores
@@ -134,7 +139,6 @@ class DifferenceLayer(ComparisonLayer):
 
     subject = "Paired differences in performance"
     ends_with_names = True
-    marks: ClassVar[Mapping[str, str]] = {}
 
     def title(self, tr: Translator, is_several: bool) -> str:
         return differences_in_words(tr, self.results[0])
@@ -177,6 +181,14 @@ def metrics_in_words(tr: Translator, result: PairedScores) -> str:
     if len(parts) == 1:
         return parts[0]
     return tr("{}, and {}" if len(every_name) > 2 else "{} and {}", *parts)
+
+
+def scores_in_words(tr: Translator, result: PairedScores) -> str:
+    """Return the opening of a legend of models' metrics."""
+    metrics = metrics_in_words(tr, result)
+    if _are_folds(result) and not is_in_heading(tr, tr("Cross-validated {}", "").strip()):
+        return tr("Cross-validated {}", metrics)
+    return opening(metrics)
 
 
 def differences_in_words(tr: Translator, result: PairedScores) -> str:
@@ -290,6 +302,13 @@ def comparison_statements(tr: Translator, result: Comparison) -> Iterator[Statem
     yield from split_statements(tr, result)
 
 
+def highest_score_statements(tr: Translator, result: Comparison) -> Iterator[Statement]:
+    """Say how the predicted classes came about, if every model's are those of its top scores."""
+    needs_labels = any(metric.needs == "labels" for metric in result._definitions.values())
+    if needs_labels and all(model.predicts_highest_score for model in result._evaluations.values()):
+        yield highest_score_statement(tr)
+
+
 def _uno_statements(tr: Translator, horizon: Horizon) -> Iterator[Statement]:
     """Yield what the Methods say of Uno's C: its span of time, its weights and competing events."""
     index = cited(tr("Uno's C index"), "Uno et al., 2011")
@@ -309,7 +328,7 @@ def _uno_statements(tr: Translator, horizon: Horizon) -> Iterator[Statement]:
 def split_statements(tr: Translator, result: PairedScores) -> Iterator[Statement]:
     """Yield what the Methods say of the splits of a cross-validation, if there are any."""
     splits = ""
-    if result.splits and result.test_ratio and result._fold_count:
+    if _are_folds(result) and result._fold_count:
         text = tr("Performance was estimated by {} and averaged over the folds.", ONE_OF)
         splits = _splits_in_words(tr, result)
     elif result.splits and result.test_ratio:
@@ -332,7 +351,7 @@ def split_statements(tr: Translator, result: PairedScores) -> Iterator[Statement
 def _splits_in_words(tr: Translator, result: PairedScores) -> str:
     """Return words such as "stratified 5-fold cross-validation repeated 3 times"."""
     count, folds = _split_count(result), result._fold_count
-    if folds is None or count % folds:
+    if folds is None or not _has_whole_repeats(result):
         return tr("{} cross-validation splits", count)
     words = tr("{}-fold cross-validation", folds)
     if isinstance(result, CvScores) and result.is_stratified:
@@ -342,6 +361,11 @@ def _splits_in_words(tr: Translator, result: PairedScores) -> str:
     if count == 2 * folds:
         return tr("{} repeated twice", words)
     return tr("{} repeated {} times", words, count // folds)
+
+
+def _has_whole_repeats(result: PairedScores) -> bool:
+    """Whether the splits are those of a k-fold cross-validation, which may be repeated."""
+    return result._fold_count is not None and _split_count(result) % result._fold_count == 0
 
 
 def _split_count(result: PairedScores) -> int:
@@ -377,8 +401,35 @@ def split_sentences(tr: Translator, result: PairedScores) -> Iterator[str]:
         if len(set(runs.values())) == 1:
             counts = [str(count) for count in runs.values()]
         yield tr("Values are means of independent runs (n = {}).", listed(tr, counts))
-    elif result.splits and result.test_ratio:
+    elif _are_folds(result):
         yield tr("Values are means over {}.", _splits_in_words(tr, result))
+
+
+def _are_folds(result: PairedScores) -> bool:
+    """Whether the scores are means over the splits of a cross-validation."""
+    return bool(result.splits and result.test_ratio)
+
+
+def split_mark_sentences(tr: Translator, result: PairedScores, state: AxesState) -> Iterator[str]:
+    """Say what the rows' small dots stand for, if any can be seen."""
+    if not can_be_seen(state, "fold"):
+        return
+    if _are_folds(result) and _has_whole_repeats(result):
+        sentence = "Small dots are the individual folds of {}, and large markers their means."
+        yield tr(sentence, _splits_in_words(tr, result))
+    elif result._are_runs:
+        yield tr("Small dots are the runs, and large ones their means.")
+    else:
+        yield tr("Small dots are individual splits, and large markers their means.")
+
+
+def without_marked_splits(
+    tr: Translator, notes: Iterable[str], result: PairedScores, state: AxesState
+) -> list[str]:
+    """Return a table's notes for a legend, whose sentence on the dots may describe the splits."""
+    are_described = can_be_seen(state, "fold") and _are_folds(result) and _has_whole_repeats(result)
+    said = set(split_sentences(tr, result)) if are_described else set()
+    return [note for note in notes if note not in said]
 
 
 def tests_of(result: PairedScores) -> Tests:
@@ -456,7 +507,7 @@ def score_cells(
         spread = float(np.std(result.splits[model][key], ddof=1))
         mean = Printed(tr, metric, Estimate(score.value), spread=spread)
         cells: Cells = {f"{label} ({tr('mean ± SD')})": mean}
-    elif result.splits and result.test_ratio:
+    elif _are_folds(result):
         cells = table.cell(metric, score, tr("{}, {}", label, tr("mean of the folds")))
     else:
         cells = table.cell(metric, score, label)

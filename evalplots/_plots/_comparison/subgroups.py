@@ -25,6 +25,7 @@ from evalplots._plots._comparison.layers import (
     comparison_sentences,
     comparison_statements,
     dot_sentences,
+    highest_score_statements,
     macro_sentences,
     metric_name,
     metrics_in_words,
@@ -266,17 +267,18 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
     """The layer of models' metrics in each subgroup."""
 
     subject = "Performance by subgroup"
-    ends_with_names = True
     marks: ClassVar[Mapping[str, str]] = {"guide": "Vertical lines mark the overall values."}
     is_table = True
     names_horizon = True
 
     def title(self, tr: Translator, is_several: bool) -> str:
-        (result,) = self.results
-        metrics = opening(metrics_in_words(tr, result._whole))
+        return opening(metrics_in_words(tr, self.results[0]._whole))
+
+    def with_scope(self, tr: Translator, subject: str) -> str:
         if variables := self._variables_in_prose(tr):
-            return tr("{} in subgroups defined by {}", metrics, variables)
-        return by_level(tr, metrics, "", [level.name for level in result._levels.values()])
+            return tr("{} in subgroups defined by {}", subject, variables)
+        levels = self.results[0]._levels.values()
+        return by_level(tr, subject, "", [level.name for level in levels])
 
     def _variables_in_prose(self, tr: Translator) -> str:
         """Return the variables that make the subgroups, or "" if any has no name."""
@@ -346,11 +348,14 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
         return dot_sentences(tr, self, state)
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
+        if not all(level.name for level in series.result._levels.values()):
+            yield tr("Observations with no value for a variable form a separate subgroup.")
         yield from self.table_notes(tr, series)
         yield from macro_sentences(tr, series.result._whole)
 
     def methods(self, tr: Translator, series: Series[Subgroups]) -> Iterator[Statement]:
         yield self._scope_statement(tr)
+        yield from highest_score_statements(tr, series.result._whole)
         yield from comparison_statements(tr, series.result._whole)
 
     def with_columns(self, keys: Collection[str]) -> Layer[Any]:
@@ -360,7 +365,7 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
     def records(self, table: TableWriter, series: Series[Subgroups]) -> Iterator[Record]:
         tr = table.tr
         result = series.result
-        names = {_OVERALL: tr("All cases"), **level_names(tr, result, in_full=True)}
+        names = {_OVERALL: tr("Overall"), **level_names(tr, result, in_full=True)}
         for key, name in names.items():
             is_overall = key is _OVERALL
             sample = result._sample if is_overall else result._levels[key].sample
@@ -390,12 +395,8 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
         result = series.result
         yield from comparison_sentences(tr, result._whole)
         by_model = [scores for level in result.scores.values() for scores in level.values()]
-        if not any(math.isnan(score.value) for scores in by_model for score in scores.values()):
-            return
-        if result._whole._data.is_continuous:
-            yield tr("A dash marks a value that is undefined, as where all values are equal.")
-        else:
-            yield tr("A dash marks a value that is undefined, as where a subgroup has one class.")
+        if any(math.isnan(score.value) for scores in by_model for score in scores.values()):
+            yield tr("A dash indicates a value that could not be estimated.")
 
 
 def _test_cells(
@@ -532,7 +533,7 @@ def _rows(
     """Yield one metric's rows: all cases, and then each variable's heading and its levels."""
     tr = translator(state)
     variable = ""
-    names = {_OVERALL: tr("All cases"), **level_names(tr, result)}
+    names = {_OVERALL: tr("Overall"), **level_names(tr, result)}
     for key, name in names.items():
         level = result._levels.get(key)
         if level and level.variable != variable:

@@ -478,7 +478,7 @@ def _block_of(row: Effect) -> _Block:
 
 def _name(tr: Translator, row: Effect) -> str:
     """Write a row's name, with the step that its ratio is for, as in "age, per 10 years"."""
-    name = escape_mathtext(row.name) if row.name else tr("All cases")
+    name = escape_mathtext(row.name) if row.name else tr("Overall")
     if row.per is None:
         return name
     step = tr(row.per) if row.per in _SCALER_UNITS else escape_mathtext(row.per)

@@ -38,7 +38,7 @@ from evalplots._plots._shared.layer import (
     tabulates,
 )
 from evalplots._plots._shared.names import variable_in_prose, variables_in_prose
-from evalplots._plots._shared.prose import by_model, continued, listed, plural
+from evalplots._plots._shared.prose import by_model, continued, is_in_heading, listed, plural
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.rows import Row
 from evalplots._plots._shared.translations import Translator
@@ -163,6 +163,8 @@ class ForestLayer(Layer[Effects]):
         ratios = ratio_title(
             tr, result, bool(kinds) or len(result.rows) > 1, result._designs.values()
         )
+        if result._pooling is not None and not is_in_heading(tr, tr("meta-analysis")):
+            return tr("Meta-analysis of {}", continued(ratios))
         if not kinds:
             return ratios
         title = tr("{} {}", listed(tr, map(tr, kinds)), continued(ratios))
@@ -281,7 +283,7 @@ def _forest_records(
     if not forest.is_counted:
         for model, design in result._designs.items():
             if design.sample is not None:
-                name = joined_names(tr("All cases"), model)
+                name = joined_names(tr("Overall"), model)
                 yield Record(name, design.sample, {}, "Variable", may_join=False)
 
     rows = _on_shared_lines(forest.rows) if forest.is_side_by_side else forest.rows

@@ -28,12 +28,20 @@ from evalplots._plots._shared.layer import (
     tabulates,
 )
 from evalplots._plots._shared.names import endpoint_of, is_survivable, variable_in_prose
-from evalplots._plots._shared.prose import at_times, continued, in_turn, listed, opening
+from evalplots._plots._shared.prose import (
+    at_times,
+    continued,
+    in_turn,
+    listed,
+    opening,
+    times_with_unit,
+)
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator
 from evalplots._validation import listing, noted
 from evalplots.metrics import Nomogram
 from evalplots.metrics._effects.adapters.predictors import as_frame
+from evalplots.metrics._effects.fit import outcome_hint
 from evalplots.metrics._effects.scales import LevelScale, NumberScale, multiples, round_steps
 
 _PERIODS = {
@@ -87,7 +95,7 @@ def read_names(result: Nomogram, names: Any) -> dict[str, str]:
     if unknown := [old for old in new_names if old not in known]:
         raise ValueError(
             f"names has {listing(unknown)}, which is no variable or level. The variables are "
-            f"{listing(result.variables, 20)}."
+            f"{listing(result.variables, 20)}. {outcome_hint([result._design])}".rstrip()
         )
     return new_names
 
@@ -179,9 +187,7 @@ class NomogramLayer(Layer[Nomogram]):
         if not is_survivable(self._outcome):
             endpoint = continued(tr("Survival"))
         if self.shows_survival and endpoint:
-            return tr(
-                "{} for predicting {}", tr(self.subject), at_times(tr, endpoint, self._times(tr))
-            )
+            return tr("{} for predicting {} at {}", tr(self.subject), endpoint, self._times(tr))
         return with_outcome(tr, tr(self.subject), self._outcome, "{} for predicting {}")
 
     def libraries(self) -> Sequence[str]:
@@ -196,8 +202,8 @@ class NomogramLayer(Layer[Nomogram]):
     ) -> Iterator[str]:
         yield tr("The scales are derived from a {} model.", tr(self.result._design.kind))
         yield tr(
-            "To use it, read each predictor's points from the top scale, add them up, and read the "
-            "{} below the total.",
+            "Each predictor's points are read from the top scale and summed; the total gives "
+            "the {}.",
             self._quantity(tr),
         )
         for scale in self.result._scales:
@@ -226,13 +232,12 @@ class NomogramLayer(Layer[Nomogram]):
 
     def _times(self, tr: Translator) -> str:
         """Return the horizons as a list in prose, or "" if there are none."""
-        unit = self.result.unit
-        times = [tr.time(horizon, unit) for horizon in self.result.horizons]
+        unit, horizons = self.result.unit, self.result.horizons
+        if not horizons:
+            return ""
         if unit in _PERIODS and tr.lang != "en":  # as the scales have it
-            times = [
-                tr(_PERIODS[unit], number_text(tr, horizon)) for horizon in self.result.horizons
-            ]
-        return listed(tr, times) if times else ""
+            return listed(tr, (tr(_PERIODS[unit], number_text(tr, time)) for time in horizons))
+        return times_with_unit(tr, horizons, unit)
 
     def methods(self, tr: Translator, series: Series[Nomogram]) -> Iterator[Statement]:
         result = self.result

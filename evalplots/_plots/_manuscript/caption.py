@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
@@ -24,6 +25,7 @@ from evalplots._plots._manuscript.leads import (
 )
 from evalplots._plots._manuscript.openings import (
     has_names,
+    joint_opening,
     main_models_of,
     of_one_panel,
     own_title,
@@ -41,6 +43,7 @@ from evalplots._plots._manuscript.panels import (
     names_by_checksum,
     panels_of,
 )
+from evalplots._plots._manuscript.thresholds import are_cuts_of_probabilities
 from evalplots._plots._shared.citations import without_citations
 from evalplots._plots._shared.prose import (
     Prose,
@@ -120,13 +123,15 @@ def caption(
     models = [name for state in states for name in model_names(state, known_names)]
     is_clinical = speaks_of_cut_offs(states)
     tr = Prose(states[0].number_format, language, is_clinical, names, tuple(models))
+    layers = [layer for state in states for layer in state.layers]
+    tr = replace(tr, cuts_probabilities=are_cuts_of_probabilities(layers))
 
     sizes = list(size_sentences(tr, states, letters))
     sentences = _sentences_by_panels(tr, states, letters, known_names)
     if len(states) == 1:
         title = title or own_title(tr, states[0], known_names)
         parts = [
-            *of_one_panel(tr, states[0], known_names, sizes, title),
+            *of_one_panel(replace(tr, heading=title or ""), states[0], known_names, sizes, title),
             *sentences.get(tuple(states), []),
         ]
     else:
@@ -151,15 +156,22 @@ def _of_several_panels(
     models = main_models_of(states, known_names)
     labels = shared_titles(states, letters)
     titles = list(title_sentences(tr, labels, sizes))
-    openings = panel_openings(tr, states, letters, known_names, models, names_titles=not labels)
-    is_one_opening = len(set(openings.values())) == 1  # which then says what the figure shows
 
+    def openings_after(heading: str) -> dict[AxesState, str]:
+        prose = replace(tr, heading=heading)
+        if joint := joint_opening(prose, states, letters):
+            return dict.fromkeys(states, joint)
+        return panel_openings(prose, states, letters, known_names, models, names_titles=not labels)
+
+    # One opening for all panels says what the figure shows, and so needs no heading.
+    is_one_opening = len(set(openings_after("").values())) == 1
     heading: list[str] = []
     is_any_other = any(model_names(state, known_names) != models for state in states)
     if not title and (models or not is_one_opening):
         heading += heading_sentences(tr, states, known_names, models)
     elif models and is_any_other and not has_names(title, models):
         heading.append(tr("Results are for {}.", models_in_prose(tr, models)))
+    openings = openings_after(title or joined(tr, heading))
 
     # What holds for the cases of all panels follows their numbers.
     shared = sentences.get(tuple(states), [])

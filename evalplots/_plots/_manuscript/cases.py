@@ -278,7 +278,8 @@ def _under_name(
 def _of_named_cohort(tr: Prose, name: str, text: str, panels: str = "") -> str:
     """Put a cohort's name and any `panels` before its size; as the subject, if it can be one."""
     in_prose = cohort_in_prose(tr, name)
-    if in_prose == name or not tr.subjects:
+    can_be_subject = in_prose != name if tr.lang == "en" else is_cohort(name)
+    if not (can_be_subject and tr.subjects):
         return tr("{}: {}", f"{name} {panels}".strip(), text)
     return tr("{} comprised {}", f"{opening(in_prose)} {panels}".strip(), text)
 

@@ -136,7 +136,7 @@ def _with_follow_up(tr: Translator, size: str, samples: Sequence[Sample]) -> str
     if len(times) > 1:
         return _with_several_horizons(tr, size, [by_time[time] for time in times])
     events, horizon = by_time[times[0] if times else None]
-    return tr("{}; {}", size, outcomes_in_words(tr, events, horizon))
+    return tr("{0}; {1}", size, outcomes_in_words(tr, events, horizon))
 
 
 def _with_several_horizons(tr: Translator, size: str, counted: Sequence[_EventsBy]) -> str:

@@ -69,7 +69,7 @@ def _opening(
         subject = _for_models(tr, subject, models, has_tail)
     if first.by is not None:
         subject = by_level(tr, subject, first.by, [series.part for series in drawn])
-    return tr("{}.", subject)
+    return tr("{}.", first.with_scope(tr, subject))
 
 
 def _for_models(tr: Translator, subject: str, models: list[str], has_tail: bool) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -25,6 +26,7 @@ from evalplots._plots._manuscript.panels import as_typed
 from evalplots._plots._manuscript.sources import Note, Source, sources_in
 from evalplots._plots._manuscript.thresholds import (
     aim_of,
+    are_cuts_of_probabilities,
     cut_sentences,
     is_only_applied,
     points_in,
@@ -104,6 +106,7 @@ def methods(*sources: Any, subjects: Subjects = None, lang: Lang | None = None) 
         source.layer.is_clinical or source.tr.is_clinical for source in with_thresholds
     )
     tr = Prose(first.style, lang or first.lang, is_clinical, read_subjects(subjects))
+    tr = replace(tr, cuts_probabilities=are_cuts_of_probabilities([each.layer for each in layers]))
     paragraph = with_citations(tr, _paragraph(tr, layers))
     return as_typed(_with_intervals_defined(tr, paragraph))
 

@@ -56,7 +56,7 @@ def of_one_panel(
     if subject.endswith((" plot", " matrix", " chart")):
         return [f"{subject} for {cohort}."]
     is_crowded = any(words in subject for words in (" in ", ", for ", " plot of ", " for optimism"))
-    return [f"{subject}, based on {cohort}." if is_crowded else f"{subject} in {cohort}."]
+    return [opening, *sizes] if is_crowded else [f"{subject} in {cohort}."]
 
 
 def own_title(tr: Prose, state: AxesState, known_names: KnownNames) -> str | None:
@@ -100,8 +100,20 @@ def title_sentences(tr: Translator, titles: Mapping[str, str], sizes: list[str])
     yield tr("The panels show {}.", coordinated(tr, keys))
 
 
+def joint_opening(tr: Translator, states: list[AxesState], letters: Mapping[AxesState, str]) -> str:
+    """Return one opening that tells all panels apart, if their layers have one; otherwise ""."""
+    if any(len(state.layers) > 1 for state in states):
+        return ""
+    panels = [(letters[state], named_layers(state)[0]) for state in states]
+    opening = panels[0][1].joint_title(tr, panels)
+    has_every_title = not any(_title_to_say(state, "", opening) for state in states)
+    # A panel with no letter goes by its title, which would then stand twice.
+    has_letters = all(letters[state] != title_of(state) for state in states)
+    return tr("{}.", opening) if opening and has_every_title and has_letters else ""
+
+
 def panel_openings(
-    tr: Translator,
+    tr: Prose,
     states: list[AxesState],
     letters: Mapping[AxesState, str],
     known_names: KnownNames,
@@ -117,7 +129,9 @@ def panel_openings(
         layer = named_layers(state)[0]
         if has_outcome and layer.is_said_by_subject:
             return tr("{}.", tr(layer.subject))
-        names_models = model_names(state, known_names) != main_models
+        models = model_names(state, known_names)
+        are_in_heading = set(models) == set(tr.models) and has_names(tr.heading, models)
+        names_models = models != main_models and not are_in_heading
         return lead(tr, state, known_names, names_models=names_models, is_plural=is_plural)
 
     panels_by_lead: dict[str, list[AxesState]] = {}

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.detectors import counted_boxes_sentence
-from evalplots._plots._shared.layer import Layer
+from evalplots._plots._shared.layer import Layer, Topic
 from evalplots._plots._shared.names import split_unit
 from evalplots._plots._shared.prose import (
+    Prose,
     cohort_in_prose,
     continued,
     each_model_in_prose,
@@ -56,6 +57,14 @@ def points_in(tr: Translator, layers: Sequence[Layer[Any]], unnamed: str = "") -
                 model = tr("{}, by {}", name or tr("Model"), layer.by or tr("Subgroup").lower())
             points.append(NamedPoint(model, point, layer.has_subgroups, is_of_detections))
     return points
+
+
+def are_cuts_of_probabilities(layers: Sequence[Layer[Any]]) -> bool:
+    """Whether all scores that these layers cut are also judged as probabilities by one of them."""
+    judging = [layer for layer in layers if layer.topic in (Topic.CALIBRATION, Topic.USEFULNESS)]
+    probabilities = {sample.checksum for layer in judging for sample in layer.samples()} - {None}
+    cut = {sample.checksum for layer in layers if layer.points() for sample in layer.samples()}
+    return cut <= probabilities
 
 
 def origins_of(places: Sequence[tuple[str, Sequence[NamedPoint]]]) -> Origins:
@@ -173,7 +182,9 @@ def _cut_sentence(tr: Translator, point: OperatingPoint, model: str = "") -> str
     """Return the sentence that gives one threshold. A marker has values in its own units."""
     name, unit = split_unit(model)
     noun = tr("Scores" if 0 <= point.threshold <= 1 else "Values")
-    if name and tr.lang.startswith("zh"):  # whose word for scores would not suit a marker
+    if isinstance(tr, Prose) and tr.cuts_probabilities:
+        noun = tr("Predicted probabilities")
+    elif name and tr.lang.startswith("zh"):  # whose word for scores would not suit a marker
         noun = _as_cut(tr, name)
     elif unit:
         noun = tr("{} values", name)

@@ -67,6 +67,10 @@ class PointsLayer(CaseLayer[Regression]):
         """Return the unit of a result's values, if it is known."""
         return self.unit or result._unit
 
+    def unit_of_measure(self, result: Regression, measure: str) -> str:
+        """Return a measure's unit for a label; "" if it has none, or that is not known."""
+        return escape_mathtext(self.unit_of(result) or "") if measure in _IN_UNITS else ""
+
     @property
     def defined_measures(self) -> Sequence[str]:
         """The measures whose usual definitions the Methods can give."""
@@ -182,8 +186,8 @@ class PointsLayer(CaseLayer[Regression]):
             metric = metric_of(measure)
             estimate, spread = self.summary(series.result, measure)
             name = tr.metric(metric)
-            if (unit := self.unit_of(series.result)) and measure in _IN_UNITS:
-                name = tr("{} ({})", name, escape_mathtext(unit))
+            if unit := self.unit_of_measure(series.result, measure):
+                name = tr("{} ({})", name, unit)
             header = self.header(tr, name, series.result, estimate.level)
             cells[header] = Printed(tr, metric, estimate, spread=spread)
             keys[header] = measure
@@ -301,7 +305,10 @@ def _entry(
         estimate, spread = layer.summary(series.result, measure)
         words = printed(state, metric_of(measure), estimate, spread=spread)
         _share_decimals(state, words)
-        measures[short_name(tr, measure)] = words
+        label = short_name(tr, measure)
+        if unit := layer.unit_of_measure(series.result, measure):
+            label = tr("{}, {}", label, unit)
+        measures[label] = words
     level = shared_level(words.estimate for words in measures.values())
     if len(measures) < 2:
         headers = [layer.header(tr, label, series.result, level) for label in measures]

@@ -142,6 +142,8 @@ class CaseLayer(Layer[SomeResult]):
                 "mean ± standard deviation."
             )
             yield Statement(Topic.AVERAGES, tr(sentence, len(folds)), is_of_splits=True)
+        if isinstance(series.result, Confusion) and series.result._is_of_highest_scores:
+            yield highest_score_statement(tr)
         if isinstance(series.result, ClassCurves | ClassMatrices):
             sentence = (
                 "Each class was evaluated against all other classes combined (one versus rest)."
@@ -250,6 +252,12 @@ def _choice_note(tr: Translator, points: Iterable[OperatingPoint]) -> str:
 def band_sentence(tr: Translator, level: float) -> str:
     """Return the legend's sentence on a confidence band."""
     return tr("Shading shows pointwise {} CIs.", tr.percentage(level))
+
+
+def highest_score_statement(tr: Translator) -> Statement:
+    """Return what the Methods say of how scores for each class became one predicted class."""
+    text = tr("Observations were assigned to the class with the highest predicted score.")
+    return Statement(Topic.THRESHOLDS, text)
 
 
 def risk_estimator(tr: Translator, horizon: Horizon) -> str:

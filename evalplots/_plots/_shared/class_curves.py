@@ -14,6 +14,7 @@ from evalplots._plots._shared.curves import SeriesProps, add_entries, area_entry
 from evalplots._plots._shared.estimates import shared_level
 from evalplots._plots._shared.footnotes import note_absent, note_withheld
 from evalplots._plots._shared.layer import Layer, Series, can_be_seen, current_layer, is_first_layer
+from evalplots._plots._shared.prose import continued
 from evalplots._plots._shared.records import Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array
@@ -137,7 +138,9 @@ def draw_by_class(
     for curves, props in zip(models, model_props, strict=True):
         for place, average in enumerate(curves.averages):
             line = add_line(state, *average.path, **_average_props(state, props, place))
-            name = joined_names(curves.model, tr(average.name))
+            name = tr(average.name)
+            if curves.model:
+                name = joined_names(curves.model, continued(name))
             average_entries.append(area_entry(state, line, name, header, metric, average.area))
     add_entries(state, average_entries + class_entries, corner)
 
@@ -204,7 +207,7 @@ def class_curve_sentences(tr: Translator, results: list[Any], state: AxesState) 
     if len(results) > 1:
         yield tr("Curves are averages over the classes, each against all others.")
     else:
-        yield tr("Each class is compared with all other observations.")
+        yield tr("Each class is evaluated against all other classes combined.")
         yield from faint_class_sentences(tr, state)
         if "macro" in results[0].averages:
             yield tr("The macro average is the unweighted mean over the classes.")

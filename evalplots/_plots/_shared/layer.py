@@ -161,6 +161,14 @@ class Layer(Generic[SomeResult]):
         """Return what it shows. `is_several` says that the panel has several series or models."""
         return plural(tr, self.subject) if is_several else tr(self.subject)
 
+    def with_scope(self, tr: Translator, subject: str) -> str:
+        """Return its title, which may name its models, with the subgroups that it is split into."""
+        return subject
+
+    def joint_title(self, tr: Translator, panels: Sequence[tuple[str, "Layer[Any]"]]) -> str:
+        """Return one title for all of a figure's panels, given by letter; "" if there is none."""
+        return ""
+
     def theme(self, tr: Translator) -> str:
         """Return words for the heading of a figure whose panels all have some; otherwise ""."""
         return ""

@@ -56,6 +56,8 @@ class Prose(Translator):
 
     names: Names = field(default_factory=Names)
     models: tuple[str, ...] = ()  # all of the figure, so that each name has one form throughout
+    heading: str = ""  # the legend's first sentence, whose words need no repeating
+    cuts_probabilities: bool = False  # whether every threshold is known to be a probability
 
     @property
     def subjects(self) -> str | None:
@@ -74,6 +76,11 @@ class Prose(Translator):
         phrase = phrase.replace("Observations", opening(subjects))
         phrase = phrase.replace("observations", subjects)
         return phrase.replace("individual cases", f"individual {subjects}")
+
+
+def is_in_heading(tr: Translator, words: str) -> bool:
+    """Whether the first sentence of the legend that is being written has these words."""
+    return isinstance(tr, Prose) and words.casefold() in tr.heading.casefold()
 
 
 def _measure_word(noun: str, lang: str) -> str:
@@ -272,11 +279,14 @@ def by_level(tr: Translator, subject: str, variable: str, levels: Iterable[str])
 
 def according_to(tr: Translator, subject: str, variable: str) -> str:
     """Return words such as "Curves according to sex"."""
+    return tr("{} according to {}", subject, grouping_in_prose(tr, variable))
+
+
+def grouping_in_prose(tr: Translator, variable: str) -> str:
+    """Return the name of a variable that makes groups, as it follows "according to"."""
+    name = variable_in_prose(tr, split_unit(variable)[0])
     # The Chinese phrase has the word for grouping, with which a variable's name may end too.
-    name = re.sub(
-        "(?<=..)(分组|分組|组别|組別)$", "", variable_in_prose(tr, split_unit(variable)[0])
-    )
-    return tr("{} according to {}", subject, name)
+    return re.sub("(?<=..)(分组|分組|组别|組別)$", "", name)
 
 
 def opening(words: str) -> str:
@@ -286,10 +296,19 @@ def opening(words: str) -> str:
 
 def times_in_words(tr: Translator, horizons: Iterable[Any]) -> str:
     """Return horizons as a list in prose, such as "1, 3 and 5 years"."""
-    *earlier, last = dict.fromkeys((horizon.time, horizon.unit) for horizon in horizons)
-    if tr.lang != "en" or last[1] is None or any(unit != last[1] for _, unit in earlier):
-        return listed(tr, (tr.time(*each) for each in (*earlier, last)))
-    return listed(tr, [*(tr.plain(f"{time:.6g}") for time, _ in earlier), tr.time(*last)])
+    times = dict.fromkeys((horizon.time, horizon.unit) for horizon in horizons)
+    units = {unit for _, unit in times}
+    if len(units) > 1:
+        return listed(tr, (tr.time(time, unit) for time, unit in times))
+    return times_with_unit(tr, [time for time, _ in times], *units)
+
+
+def times_with_unit(tr: Translator, times: Sequence[float], unit: str | None) -> str:
+    """Return times as a list in prose. English gives their unit only once."""
+    *earlier, last = times
+    if tr.lang != "en" or unit is None:
+        return listed(tr, (tr.time(time, unit) for time in times))
+    return listed(tr, [*(tr.plain(f"{time:.6g}") for time in earlier), tr.time(last, unit)])
 
 
 def at_times(tr: Translator, subject: str, times: str) -> str:

@@ -18,6 +18,7 @@ from evalplots._canvas.artists import (
     dot_size,
     first_time,
     set_axis,
+    show_at_least,
 )
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import BLANK_GID, AutoLegend, Entry
@@ -38,7 +39,8 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.estimates import Printed, need_decimals, record_estimate
 from evalplots._plots._shared.footnotes import close, named_note
-from evalplots._plots._shared.layer import Series, begin
+from evalplots._plots._shared.layer import Series, begin, is_first_layer, layers_of
+from evalplots._plots._shared.names import split_unit
 from evalplots._plots._shared.records import joined_names
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._plots._survival.survival_layer import SurvivalLayer
@@ -59,6 +61,10 @@ from evalplots.metrics import Survival, SurvivalCurve, survival
 from evalplots.metrics._ready import computed_or_ready
 
 _ROLES = ["curve", "band", "censored", "table", "guide", "legend", "note"]
+_LONGEST_BARE_LEVEL = 5  # in characters, of names such as "0" or "False" that need their variable
+# Panels share a range if they need about the same one. These are the largest ratios.
+_MOST_HEIGHT_RATIO = 3
+_MOST_TIME_RATIO = 1.5
 _MOST_WITH_BANDS = 4  # curves, past which their bands would hide each other
 _RESOLUTION = 2000  # the steps across and down that a printed curve can show
 _MONTHS = ("months", "month", "mo", "月", "个月", "個月", "か月", "개월")
@@ -120,7 +126,8 @@ def plot_survival(
     cumulative : bool, default False
         Whether to draw 1 − S(t), which rises from 0.
     label : str, optional
-        The name of this call's curves, such as a cohort's or a cause's.
+        The name of this call's curves, such as a score's, a cohort's or a cause's. It heads the
+        legend; once another call draws on the Axes, it stands in each row.
     ci : float or None, default 0.95
         The level of the intervals; None for no interval.
     ax : Axes, optional
@@ -216,20 +223,22 @@ def plot_survival(
     if result.cut_offs and palette is None:
         series_props.names = _in_order_of_colors(state, curve_names)
     props_by_name = dict(zip(series_props.names, series_props.on(state), strict=True))
-    for name, curve in zip(curve_names, result.curves.values(), strict=True):
+    level_names = layer.level_names(tr).values()
+    for name, level, curve in zip(curve_names, level_names, result.curves.values(), strict=True):
         props = props_by_name[name]
         line = _draw_curve(state, layer, curve, props, has_band=band)
         if censor_marks:
             _mark_censored(state, layer, curve, props)
+        shown_name, short_name = escape_mathtext(name), escape_mathtext(level)
         if at_risk:
-            _add_numbers_at_risk(state, escape_mathtext(name), line, curve)
-        shown_name = escape_mathtext(name) or tr("All cases")
-        entries.append(Entry(line, shown_name, _legend_cells(state, layer, curve)))
+            count_at = partial(_number_at_risk, translator(state), curve)
+            state.element(TickTable).rows.append(TickRow(shown_name, line, count_at, short_name))
+        cells = _legend_cells(state, layer, curve)
+        entries.append(Entry(line, shown_name or tr("Overall"), cells, short_name=short_name))
     if result.test is not None:
         entries.append(_test_entry(state, layer, label))
     add_entries(state, entries, (0, 1) if layer.rises else (0, 0))
-    if result._by:
-        state.element(AutoLegend).names_header = header_of(result._by)
+    _set_headers(state, layer, has_table=at_risk)
     return close(state)
 
 
@@ -246,8 +255,8 @@ def _set_axes(state: AxesState, layer: SurvivalLayer) -> None:
     curves = layer.result.curves.values()
     unit = layer.unit
     x_label = tr("Time")
-    if unit:  # A Chinese sentence counts 个月, and an axis has no measure word.
-        x_label = tr("{} ({})", x_label, escape_mathtext(unit.lstrip("个個") or unit))
+    if unit:
+        x_label = tr("{} ({})", x_label, layer.unit_label)
     last_time = max(curve.time[-1] for curve in curves) or 1
     set_axis(state, "x", x_label, (0, 1.01 * last_time))
     if unit in _MONTHS and first_time(state, "months"):
@@ -260,6 +269,28 @@ def _set_axes(state: AxesState, layer: SurvivalLayer) -> None:
     set_axis(
         state, "y", escape_mathtext(layer.axis_label(tr)), (UNIT[0] * top, top), unit="proportion"
     )
+    _match_other_panels(state, layer)
+
+
+def _match_other_panels(state: AxesState, layer: SurvivalLayer) -> None:
+    """Give the figure's survival panels one range where theirs are close, so that they compare."""
+    for other in states_in(state.ax.figure):
+        other_layer = next(iter(layers_of(other)), None)
+        if other is state or not isinstance(other_layer, SurvivalLayer):
+            continue
+        if other_layer.unit == layer.unit:
+            _share_range([state, other], "x", _MOST_TIME_RATIO)
+        if other_layer.rises and layer.rises:
+            _share_range([state, other], "y", _MOST_HEIGHT_RATIO)
+
+
+def _share_range(panels: list[AxesState], axis: str, most_ratio: float) -> None:
+    """Widen the "x" or "y" axis of these panels to the widest, unless that is far wider."""
+    ranges = [getattr(panel.ax, f"get_{axis}lim")() for panel in panels]
+    narrowest, widest = sorted(ranges, key=max)
+    if max(widest) <= most_ratio * max(narrowest):
+        for panel in panels:
+            show_at_least(panel, axis, widest)
 
 
 def _draw_curve(
@@ -312,12 +343,28 @@ def _mark_censored(
     )
 
 
-def _add_numbers_at_risk(state: AxesState, name: str, line: Line2D, curve: SurvivalCurve) -> None:
-    """Give a curve its row under the Axes."""
+def _set_headers(state: AxesState, layer: SurvivalLayer, *, has_table: bool) -> None:
+    """Head the rows of the legend and the numbers at risk by what they are levels of.
+
+    A lone call's `label` stands in the legend's header, and not in every row.
+    """
     tr = translator(state)
+    levels = layer.level_names(tr).values()
+    is_alone = is_first_layer(state)
+    label = escape_mathtext(layer.names[0]) if is_alone and all(levels) else ""
+    variable = header_of(layer.grouping())
+    legend = state.element(AutoLegend)
+    if label and variable:
+        legend.names_header = tr("{}: {}", label, variable)
+    elif label or variable or layers_of(state)[0].names[0]:
+        legend.names_header = label or variable
+
     table = state.element(TickTable)
-    table.header = tr("At risk")
-    table.rows.append(TickRow(name, line, partial(_number_at_risk, tr, curve)))
+    table.is_of_one_call = is_alone
+    if has_table:
+        table.header = tr("At risk")
+    if has_table and is_alone and variable and max(map(len, levels)) <= _LONGEST_BARE_LEVEL:
+        table.header = tr("{} ({})", table.header, escape_mathtext(split_unit(layer.grouping())[0]))
 
 
 def _number_at_risk(tr: Translator, curve: SurvivalCurve, time: float) -> str:
@@ -331,7 +378,7 @@ def _legend_cells(state: AxesState, layer: SurvivalLayer, curve: SurvivalCurve) 
     if layer.result._horizons:
         cells = layer.horizon_cells(tr, curve)
     elif layer.has_median:
-        cells = layer.median_cell(tr, curve)
+        cells = layer.median_cell(tr, curve, names_unit=True)
     else:
         cells = {}
     for words in cells.values():
@@ -348,4 +395,4 @@ def _test_entry(state: AxesState, layer: SurvivalLayer, label: str | None) -> En
     relation = f"{p_value[0]} {p_value[1:]}" if p_value[0] in "<>" else f"= {p_value}"
     text = tr("Log-rank P {}" if layer.result.test == "log-rank" else "Gray's test, P {}", relation)
     handle = add_line(state, [], [], linestyle="none", marker="none", gid=BLANK_GID)
-    return Entry(handle, named_note(label or "", text), is_key=True)
+    return Entry(handle, named_note(label or "", text), short_name=text, is_key=True)

@@ -2,11 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
 from evalplots._canvas.state import AxesState, states_in
+from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.censoring import Horizon
 from evalplots._plots._manuscript.panels import title_of
 from evalplots._plots._shared.case_layer import (
@@ -29,6 +30,7 @@ from evalplots._plots._shared.layer import (
 from evalplots._plots._shared.names import (
     endpoint_of,
     is_composite,
+    is_noun_phrase,
     is_survivable,
     kind_of_label,
     variable_in_prose,
@@ -39,10 +41,13 @@ from evalplots._plots._shared.prose import (
     cohort_in_prose,
     cohorts_in_prose,
     continued,
+    grouping_in_prose,
     in_turn,
+    is_in_heading,
     listed,
     models_in_prose,
     opening,
+    times_with_unit,
     without_stop,
 )
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
@@ -107,6 +112,12 @@ class SurvivalLayer(Layer[Survival]):
         return self._follow_up.unit
 
     @property
+    def unit_label(self) -> str:
+        """The unit for an axis or a header. A Chinese sentence counts 个月, and those say 月."""
+        unit = self.unit or ""
+        return escape_mathtext(unit.lstrip("个個") or unit)
+
+    @property
     def has_median(self) -> bool:
         """Whether any group reaches its median. Among competing risks, it would mislead."""
         is_reached = any(map(math.isfinite, self.result.median.values()))
@@ -165,7 +176,9 @@ class SurvivalLayer(Layer[Survival]):
             cells[tr.header(when, self.result._confidence.level)] = Printed(tr, self._metric, value)
         return cells
 
-    def median_cell(self, tr: Translator, curve: SurvivalCurve) -> dict[str, Any]:
+    def median_cell(
+        self, tr: Translator, curve: SurvivalCurve, *, names_unit: bool = False
+    ) -> dict[str, Any]:
         """Return a curve's median by its header, with "NR" for what is not reached."""
         longest = max(other.time[-1] for other in self.result.curves.values())
         decimals = max(2 - math.floor(math.log10(longest or 1)), 0)
@@ -175,11 +188,11 @@ class SurvivalLayer(Layer[Survival]):
 
         median = curve.median
         text = "NR" if median.low == math.inf else tr.estimate(median, written)
-        return {
-            tr.header(tr("Median"), self.result._confidence.level): Worded(
-                text, self._median_metric, median
-            )
-        }
+        name = tr("Median")
+        if names_unit and self.unit:
+            name = tr("{}, {}", name, self.unit_label)
+        header = tr.header(name, self.result._confidence.level)
+        return {header: Worded(text, self._median_metric, median)}
 
     @property
     def _median_metric(self) -> Metric:
@@ -204,13 +217,55 @@ class SurvivalLayer(Layer[Survival]):
         return {"dropped": note}
 
     def title(self, tr: Translator, is_several: bool) -> str:
-        result = self.result
+        return self._with_groups(tr, self._subject(tr))
+
+    def joint_title(self, tr: Translator, panels: Sequence[tuple[str, Layer[Any]]]) -> str:
+        layers = {letter: layer for letter, layer in panels if isinstance(layer, SurvivalLayer)}
+        kinds = {layer._curves_of(tr, "") for layer in layers.values()}
+        are_plain = not any(layer.result.cut_offs or layer.names[0] for layer in layers.values())
+        if len(layers) < len(panels) or len(kinds) > 1 or not are_plain:
+            return ""
+        topics = {letter: layer._topic_in_title(tr) for letter, layer in layers.items()}
+        groupings = {letter: layer.result._by for letter, layer in layers.items()}
+        if len(set(groupings.values())) == 1 and _are_distinct(topics.values()):
+            return self._with_groups(tr, self._curves_of(tr, _with_letters(tr, topics)))
+        if len(set(topics.values())) == 1 and _are_distinct(groupings.values()):
+            variables = {
+                letter: grouping_in_prose(tr, layer.grouping()) for letter, layer in layers.items()
+            }
+            return tr("{} according to {}", self._subject(tr), _with_letters(tr, variables))
+        return ""
+
+    def _subject(self, tr: Translator) -> str:
+        """Return what the curves are, and of what, unless the legend has just said that."""
+        topic = self._topic_in_title(tr)
+        is_needless = is_in_heading(tr, topic) and not self._follow_up.has_competing
+        return self._curves_of(tr, "" if is_needless else topic)
+
+    def _topic_in_title(self, tr: Translator) -> str:
+        """Return the event or the endpoint that the curves are of, or "" if it has no name."""
+        event = self._follow_up.event_name or ""
+        if self.rises:
+            fits = tr.lang != "en" or self._follow_up.has_competing or is_noun_phrase(event)
+            return variable_in_prose(tr, event) if event and fits else ""
+        endpoint = self._endpoint(tr) if self._is_of_death else endpoint_of(tr, event)
+        return endpoint.removesuffix("率")  # a Chinese curve is of survival, and not of its rate
+
+    def _curves_of(self, tr: Translator, topic: str) -> str:
+        """Return words such as "Kaplan–Meier curves of overall survival". `topic` may be empty."""
         if self._follow_up.has_competing:
-            subject = self.axis_label(tr)
-        elif self.rises:
-            subject = tr("Kaplan–Meier estimates of cumulative incidence")
-        else:
-            subject = tr("Kaplan–Meier curves" if len(result.curves) > 1 else "Kaplan–Meier curve")
+            return tr("Cumulative incidence of {}", topic) if topic else tr("Cumulative incidence")
+        if self.rises and topic:
+            return tr("Kaplan–Meier estimates of the cumulative incidence of {}", topic)
+        if self.rises:
+            return tr("Kaplan–Meier estimates of cumulative incidence")
+        if len(self.result.curves) > 1:
+            return tr("Kaplan–Meier curves of {}", topic) if topic else tr("Kaplan–Meier curves")
+        return tr("Kaplan–Meier curve of {}", topic) if topic else tr("Kaplan–Meier curve")
+
+    def _with_groups(self, tr: Translator, subject: str) -> str:
+        """Add to a subject what its curves are split by, if they are."""
+        result = self.result
         if result.cut_offs:
             return tr("{} by risk group", subject)
         if result._by:
@@ -230,7 +285,7 @@ class SurvivalLayer(Layer[Survival]):
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
         yield from self._group_sentences(tr, self._origin_of_cut_offs(tr, state))
         if self.shows_intervals(state) and self.result._horizons:
-            times = listed(tr, (tr.time(horizon, self.unit) for horizon in self.result._horizons))
+            times = times_with_unit(tr, self.result._horizons, self.unit)
             sentence = "The key gives the number of events during follow-up, and {} at {}."
             yield tr(sentence, self._quantity_in_words(tr), times)
         if self.shows_intervals(state):
@@ -401,7 +456,7 @@ class SurvivalLayer(Layer[Survival]):
                 cells |= self.median_cell(tr, curve)
             if result.test is not None:
                 cells[tr("P")] = "" if number else tr.p_value(result.p_value)
-            row_name = joined_names(series.name, name) or tr("All cases")
+            row_name = joined_names(series.name, name) or tr("Overall")
             yield Record(row_name, curve._sample, cells, "Group", may_join=False)
 
     def table_notes(self, tr: Translator, series: Series[Survival]) -> Iterator[str]:
@@ -420,3 +475,13 @@ def _with_competing(tr: Translator, clause: str, causes: list[str]) -> str:
         return tr("{}, treating {} as a competing risk.", clause, *causes)
     names = listed(tr, causes or [tr("other events")])
     return tr("{}, treating {} as competing risks.", clause, names)
+
+
+def _are_distinct(names: Collection[str | None]) -> bool:
+    """Whether each panel has a name, and one of its own."""
+    return all(names) and len(set(names)) == len(names)
+
+
+def _with_letters(tr: Translator, names: Mapping[str, str]) -> str:
+    """Return words such as "sex (a) and age (b)", from each panel's name by its letter."""
+    return listed(tr, (tr("{} ({})", name, letter) for letter, name in names.items()))

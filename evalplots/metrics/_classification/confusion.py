@@ -66,6 +66,7 @@ class Confusion(ScoredResult):
     _confidence: Confidence
     point: OperatingPoint | None = None
     _known_sample: Sample | None = None
+    _is_of_highest_scores: bool = False  # whether each case's top score gave its predicted class
     # The estimates made so far. A changed copy starts with none.
     _known: dict[tuple[str, int | str], Estimate] = field(default_factory=dict, init=False)
     _known_by_class: dict[str, list[Estimate]] = field(default_factory=dict, init=False)

@@ -272,7 +272,9 @@ def _of_highest_scores(
     classes = classes.including(keys)
     predicted = classes.places(keys)[scores.data.argmax(axis=1)]
     confidence = for_groups(confidence, weights)
-    return _of_codes(classes.encode(truth), predicted, classes, weights, rows.pos_label, confidence)
+    true = classes.encode(truth)
+    matrix = _of_codes(true, predicted, classes, weights, rows.pos_label, confidence)
+    return replace(matrix, _is_of_highest_scores=True)
 
 
 def confusion_of_matrix(matrix: Any, rows: RowOptions, confidence: Confidence) -> Confusion:

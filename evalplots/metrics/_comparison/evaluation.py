@@ -231,8 +231,20 @@ class ModelEvaluation:
         data = self.data
         cells = count_cells(data.true, self.predicted, len(data.classes), data.weights)
         return Confusion(
-            cells, data.classes, data.positive, self.label_confidence, self.point, data.sample
+            cells,
+            data.classes,
+            data.positive,
+            self.label_confidence,
+            self.point,
+            data.sample,
+            self.predicts_highest_score,
         )
+
+    @property
+    def predicts_highest_score(self) -> bool:
+        """Whether each case's predicted class is that of its highest score."""
+        has_only_scores = self.outputs.predicted is None and len(self.outputs.scores) > 1
+        return has_only_scores and self.rule is None and self.data.indicators is None
 
     @property
     def label_confidence(self) -> Confidence:

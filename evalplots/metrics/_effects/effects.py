@@ -16,7 +16,7 @@ from evalplots.metrics._effects.estimate_tables import (
     is_estimate_table,
     is_fit_list,
 )
-from evalplots.metrics._effects.fit import Design, libraries_of, shared_kind
+from evalplots.metrics._effects.fit import Design, libraries_of, outcome_hint, shared_kind
 from evalplots.metrics._effects.odds_ratio import OddsRatio, odds_ratio
 from evalplots.metrics._effects.pooling import cochran_q, pooled
 from evalplots.metrics._effects.result import Effects
@@ -451,7 +451,8 @@ def _renamed(result: Effects, names: Mapping[Any, Any]) -> Effects:
         if design.term:
             without_rows.update(design.variables)
     row_names = [old for old in new_names if old not in without_rows]
-    check_names(row_names, [*result.rows, *result._headings], "names")
+    with noted(outcome_hint(result._designs.values())):
+        check_names(row_names, [*result.rows, *result._headings], "names")
 
     arms = result._arms
     if arms:

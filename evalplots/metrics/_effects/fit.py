@@ -56,6 +56,14 @@ def shared_kind(designs: Iterable[Design]) -> str:
     return kinds.pop() if len(kinds) == 1 else ""
 
 
+def outcome_hint(designs: Iterable[Design]) -> str:
+    """Return the advice on how `names=` names these models' outcome; "" if none is known."""
+    outcomes = dict.fromkeys(design.outcome for design in designs if design.outcome)
+    if not outcomes:
+        return ""
+    return f"To name the outcome, use the key {listing(outcomes)}, by which the model knows it."
+
+
 def libraries_of(designs: Iterable[Design]) -> tuple[str, ...]:
     """Return the distinct libraries that fitted these models."""
     return tuple(dict.fromkeys(library for design in designs for library in design.libraries))
