@@ -7,10 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import samples
+import statsmodels.formula.api as smf
 from lifelines import CoxPHFitter
 from lifelines.datasets import load_rossi
 
 import evalplots as ep
+from evalplots._plots._manuscript.caption import _PLURAL_OPENINGS
+from evalplots._plots._shared.translations import translations
 
 Y, SCORES = samples.models()
 
@@ -315,3 +318,75 @@ def test_risk_groups_are_cut_from_the_score_that_the_user_named():
     outcome = ep.Censored([1, 2, 3, 4, 5, 6], [1, 0, 1, 1, 0, 1])
     ax = ep.plot_survival(outcome, [6, 5, 4, 3, 2, 1], bins=2, label="Radiomics score")
     assert "the median of the radiomics score" in ep.methods(ax)
+
+
+def _competing(cause):
+    rng = np.random.default_rng(3)
+    status = rng.choice(["censored", "Relapse", "Death"], 200, p=[0.4, 0.4, 0.2])
+    return ep.Censored(rng.exponential(20, 200), status, cause=cause, unit="months")
+
+
+DONOR = pd.Series(["Sibling", "Unrelated"] * 100, name="Donor type")
+
+
+def test_panels_of_two_causes_share_one_opening():
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_survival(_competing("Relapse"), by=DONOR, ax=left)
+    ep.plot_survival(_competing("Death"), by=DONOR, ax=right)
+    opening = "Cumulative incidence of relapse (a) and death (b) according to donor type."
+    assert ep.caption(figure).startswith(opening)
+
+
+def test_panels_that_differ_in_both_cause_and_grouping_open_apart():
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_survival(_competing("Relapse"), by=DONOR, ax=left)
+    ep.plot_survival(_competing("Death"), by=DONOR.rename("Conditioning"), ax=right)
+    assert "(b) Cumulative incidence of death according to conditioning" in ep.caption(figure)
+
+
+def test_a_survival_legend_names_its_endpoint_unless_the_title_has():
+    ax = ep.plot_survival(ep.Censored([1, 2, 3, 4], [1, 0, 1, 1], event_name="Death"))
+    assert ep.caption(ax).startswith("Kaplan–Meier curve of overall survival.")
+    assert ep.caption(ax, title="Overall survival").count("verall survival") == 1
+
+
+def test_scores_are_called_probabilities_only_beside_a_plot_that_needs_them():
+    score, other, *_ = SCORES.values()
+    for calibrated, noun in ((score, "predicted probabilities"), (other, "scores")):
+        figure, (left, right) = plt.subplots(1, 2)
+        ep.plot_confusion_matrix(Y, score, threshold=0.3, ax=left)
+        ep.plot_calibration(Y, calibrated, ax=right)
+        assert f"{noun} of at least 0.3" in ep.caption(figure).lower()
+
+
+def test_the_methods_say_where_the_highest_score_gave_the_class():
+    rng = np.random.default_rng(0)
+    truth, scores = rng.integers(0, 3, 90), rng.dirichlet([1, 1, 1], 90)
+    rule = "Lesions were assigned to the class with the highest predicted score."
+
+    def has_rule(ax):
+        return rule in ep.methods(ax, subjects="lesions")
+
+    assert has_rule(ep.plot_confusion_matrix(truth, scores))
+    assert has_rule(ep.compare_models(truth, {"A": scores}, metrics=["accuracy"]))
+    assert not has_rule(ep.plot_confusion_matrix(truth, scores.argmax(axis=1)))
+    assert not has_rule(ep.compare_models(truth, {"A": scores}, metrics=["auc"]))
+
+
+def test_a_legend_explains_the_subgroup_of_missing_values():
+    site = pd.Series(np.resize(["North", "South", None], len(Y)), name="Site")
+    score = next(iter(SCORES.values()))
+    legend = ep.caption(ep.plot_subgroups(Y, score, by=site), subjects="patients")
+    assert "Patients with no value for a variable form a separate subgroup." in legend
+    assert "no value" not in ep.caption(ep.plot_subgroups(Y, score, by=site.fillna("East")))
+
+
+def test_a_wrong_key_for_the_outcome_is_answered_with_the_right_one():
+    fit = smf.phreg("week ~ age + prio", load_rossi(), status="arrest").fit()
+    with pytest.raises(ValueError, match="use the key 'week'"):
+        ep.plot_odds_ratio(fit, names={"arrest": "Rearrest"})
+
+
+def test_each_sentence_that_panels_put_in_the_plural_is_one_of_ours():
+    for singular in _PLURAL_OPENINGS:
+        assert any(phrase.startswith(singular) for phrase in translations()), singular

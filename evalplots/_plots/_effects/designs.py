@@ -7,6 +7,7 @@ from typing import Any
 
 from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.names import (
+    BARE_OUTCOMES,
     is_known_event,
     is_noun_phrase,
     is_survivable,
@@ -19,7 +20,6 @@ from evalplots.metrics import Effects
 from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._effects.fit import Design, shared_kind
 
-_BARE_OUTCOMES = {"y", "e", "outcome", "target", "label", "event", "status", "endog", "cens"}
 _SPLINE = re.compile(
     r"(?P<kind>cr|bs)\([^,()]+, *(?:df *= *)?(?P<df>\d+)(?:, *constraints *= *.center.)?\)"
 )
@@ -103,7 +103,7 @@ def named_outcome(event: str | None, designs: Iterable[Design]) -> str:
         return event
     columns = {_outcome_of(design) for design in designs}
     name = columns.pop() if len(columns) == 1 else ""
-    return name if name.isalpha() and name.casefold() not in _BARE_OUTCOMES else ""
+    return name if name.isalpha() and name.casefold() not in BARE_OUTCOMES else ""
 
 
 def _outcome_of(design: Design) -> str:

@@ -26,8 +26,6 @@ _HEADINGS = {  # of a figure whose panels all have this topic
     Topic.RATIOS: "Associations with the outcome",
     Topic.SURVIVAL: "Time-to-event outcomes",
 }
-# Only a model is judged by these. A marker or a reader may be judged by the others.
-_TOPICS_OF_MODELS = {Topic.DETECTION, Topic.SEGMENTATION, Topic.CALIBRATION, Topic.USEFULNESS}
 
 
 def heading_sentences(
@@ -90,7 +88,7 @@ def _models_in_words(
 
     layers = [named_layers(state)[0] for state in states]
     is_model = _has_many_classes(layers) or any(
-        layer.topic in _TOPICS_OF_MODELS or layer.predicted_quantity() for layer in layers
+        layer.topic.is_of_models or layer.predicted_quantity() for layer in layers
     )
     # A title that is not a cohort's may be that of another model.
     titles = [title_of(state) for state in states]

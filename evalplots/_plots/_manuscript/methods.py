@@ -52,14 +52,6 @@ from evalplots._typing import Lang
 from evalplots._validation import check_choice
 from evalplots._version import __version__
 
-# Only a model is judged by these. A marker or a reader may be judged by the others.
-_TOPICS_OF_MODELS = {
-    Topic.DETECTION,
-    Topic.SEGMENTATION,
-    Topic.PREDICTION_ERROR,
-    Topic.CALIBRATION,
-    Topic.OVERALL_PERFORMANCE,
-}
 _SOFTMAX = "Logits were converted to probabilities by the softmax function."
 # What was done with the rows, each with the question that finds where it was.
 _HANDLING: dict[str, Callable[[ModelCases], Any]] = {
@@ -264,7 +256,7 @@ def _with_intervals_defined(tr: Translator, paragraph: str) -> str:
 
 def _of_fixed_models(tr: Translator, uses: list[Use]) -> Iterator[str]:
     """Say that a model's intervals cover only its test cases, if it has any such intervals."""
-    if not any(use.topic in _TOPICS_OF_MODELS and not use.is_test for use in uses):
+    if not any(use.topic.is_of_models and not use.is_test for use in uses):
         return
     text = tr("CIs for performance metrics do not include uncertainty from model fitting.")
     if any(map(is_over_splits, uses)):

@@ -86,6 +86,18 @@ class Topic(IntEnum):
     TESTS = auto()
     AMENDMENTS = auto()  # to both intervals and tests
 
+    @property
+    def is_of_models(self) -> bool:
+        """Whether it judges a model. The others may also judge a marker or a reader."""
+        return self in (
+            Topic.DETECTION,
+            Topic.SEGMENTATION,
+            Topic.PREDICTION_ERROR,
+            Topic.CALIBRATION,
+            Topic.OVERALL_PERFORMANCE,
+            Topic.USEFULNESS,
+        )
+
 
 class Statement(NamedTuple):
     """A sentence of the Methods. It may have marks of citations."""

@@ -69,7 +69,10 @@ _UNIT = (
 _WITH_UNIT = re.compile(rf"(?P<name>.+?) ?[(（](?P<unit>{_UNIT})[)）]")
 _LONGEST_SYMBOL = 3  # such as "Hb" or "Plt"
 _NETWORKS = ("ANN", "CNN", "DNN", "LSTM", "MLP", "RNN")
-_BARE_OUTCOMES = ("yes", "true", "false", "status", "event", "outcome", "endpoint", "label")
+BARE_OUTCOMES = (  # names of a column or a value, which do not say what the outcome is
+    *("y", "e", "endog", "cens", "status", "event", "outcome", "endpoint", "label", "target"),
+    *("yes", "true", "false"),
+)
 _NUMBERED = re.compile(r".* (\d+|[A-Z]|[IVX]+)")  # such as "Model 2", which is a name as it stands
 
 LabelKind = Literal["noun", "act", "adjective", "died", "kind of death", "unknown"]
@@ -224,7 +227,7 @@ def is_noun_phrase(label: str) -> bool:
     is_column_name = "_" in label or is_one_word
     if not words or is_column_name or not re.search("[a-z]{3}", label.lower()):
         return False
-    is_clause = words[0] in _words("links") or label.lower() in _BARE_OUTCOMES
+    is_clause = words[0] in _words("links") or label.lower() in BARE_OUTCOMES
     # The words before a link decide, as in "Loss of vision" and "Died in hospital".
     head = [*takewhile(lambda word: word not in _words("links"), words)] or words
     is_adjective = head[-1].endswith(("dead", "ive", "ous")) or head[-1] in _words("states")

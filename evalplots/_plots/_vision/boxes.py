@@ -625,7 +625,7 @@ def _add_notes(state: AxesState, result: BoxMatch, values: bool) -> None:
     rule = tr("Hit at {} ≥ {}", tr.overlap("iou"), tr.plain(f"{result.iou_threshold:g}"))
     if result.threshold is not None:
         rule = tr("{}, {}", rule, tr("score ≥ {}", tr.plain(result.threshold)))
-    notes.add(tr("Solid: predicted. Dashed: true."), topic="dashes")
+    notes.add(tr("Solid: predicted; dashed: true"), topic="dashes")
     notes.add(rule, topic="hits")
     if result._is_of_masks:
         notes.add(tr("Masks are scored; their boxes are drawn"), topic="masks")
