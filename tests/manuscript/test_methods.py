@@ -313,7 +313,7 @@ def test_it_says_why_an_interval_was_widened():
     assert "Because the AUC was close to 1, its CI was widened" in alone
     both = {"New": nearly_perfect, "Old": SCORES["Bayes"]}
     together = ep.methods(ep.plot_roc(Y, both, ax=plt.figure().gca()))
-    assert "approximation close to 1, CIs for the AUC were widened" in together
+    assert "approximation is unreliable, CIs for the AUC were widened" in together
 
 
 def test_the_interval_of_a_difference_in_likelihood_ratios_is_not_that_of_its_test():
@@ -366,7 +366,7 @@ def test_one_repeat_is_claimed_only_for_the_tests_that_count_one():
     ax = ep.plot_cv_scores(folds, cv=cv, reference="A")
     methods = [ep.results(ax)[0].difference(name, "A", "auc").method for name in "BC"]
     assert ["one repeat" in method for method in methods] == [False, True]
-    assert "those of a single repeat in tests of the AUC (for C)." in ep.methods(ax)
+    assert "tests of the AUC of C used the variance correction" in ep.methods(ax)
 
 
 def test_a_fixed_threshold_is_claimed_only_for_the_models_that_it_cuts():

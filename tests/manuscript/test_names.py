@@ -90,7 +90,10 @@ def test_two_causes_in_two_panels_count_their_cases_once():
     legend = ep.caption(figure, subjects="patients")
     assert legend.count("100 patients") == 1
     assert "40 were censored" in legend
-    assert "were relapse (n = 30), death (n = 20) and other events (n = 10)." in legend
+    assert (
+        "were relapse (n = 30), death (n = 20) and other events (n = 10); 40 were censored"
+        in legend
+    )
 
 
 def test_a_title_must_hold_a_models_whole_name_to_stand_for_it():

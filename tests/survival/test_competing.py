@@ -12,6 +12,7 @@ from lifelines import CoxPHFitter, KaplanMeierFitter
 from lifelines.datasets import load_gbsg2
 from lifelines.statistics import multivariate_logrank_test
 from lifelines.utils import median_survival_times
+from matplotlib.text import Text
 
 import evalplots as ep
 
@@ -193,3 +194,43 @@ def test_a_model_that_took_rs_censored_code_for_an_event_is_refused():
         ep.plot_calibration(ep.Censored(rows.time, rows.cens, horizon=1000), cox, X=rows)
     with pytest.raises(ValueError, match="an event in every row"):
         ep.plot_nomogram(cox, data=rows, horizons=1000)
+
+
+@pytest.mark.parametrize("size", [38, 41, 300])
+@pytest.mark.parametrize("bins", [2, 3, 4])
+def test_cut_offs_are_the_quantiles_to_three_digits(size, bins):
+    rng = np.random.default_rng(size)
+    score = rng.normal(size=size)
+    outcome = ep.Censored(rng.exponential(np.exp(-score)), np.ones(size))
+    result = ep.metrics.survival(outcome, score, bins=bins)
+    assert result.cut_offs == pytest.approx(np.quantile(score, np.arange(1, bins) / bins), rel=0.01)
+    assert list(result.at_risk(0).values()) == pd.qcut(score, bins).value_counts().tolist()
+
+
+def test_a_lone_label_heads_the_key_until_a_second_call_needs_it_in_the_rows():
+    ax = ep.plot_survival(RECURRENCE, TRIAL.tsize, bins=2, label="Size")
+    ax.figure.canvas.draw()
+    assert {"Size", "Low risk", "High risk"} <= _shown_texts(ax)
+    ep.plot_survival(RECURRENCE, TRIAL.pnodes, bins=2, label="Nodes", ax=ax)
+    ax.figure.canvas.draw()
+    assert {"Size, Low risk", "Nodes, High risk"} <= _shown_texts(ax)
+    assert "Size" not in _shown_texts(ax)
+
+
+def test_bare_levels_have_their_variable_above_the_numbers_at_risk():
+    ax = ep.plot_survival(RECURRENCE, by=TRIAL.tgrade.rename("Grade"))
+    ax.figure.canvas.draw()
+    assert {"At risk (Grade)", "Median, days (95% CI)"} <= _shown_texts(ax)
+
+
+def test_panels_of_two_causes_share_their_range():
+    _, (left, right) = plt.subplots(1, 2)
+    for cause, ax in ((1, left), (2, right)):
+        ep.plot_survival(ep.Censored(ROWS.time, ROWS.status, cause=cause), ax=ax)
+    _, alone = plt.subplots()
+    ep.plot_survival(ep.Censored(ROWS.time, ROWS.status, cause=2), ax=alone)
+    assert left.get_ylim() == right.get_ylim() != alone.get_ylim()
+
+
+def _shown_texts(ax):
+    return {text.get_text() for text in ax.findobj(Text) if text.get_visible()}

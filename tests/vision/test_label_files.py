@@ -172,7 +172,7 @@ def test_a_report_defines_its_regions_and_its_surface_dice(folders):
     for text in (ep.caption(figure), ep.methods(figure)):
         assert "Nikolov" in text
         assert "The tolerance was 1.5 mm." in text
-        assert "Core, labels 2 and 3" in text
+    assert "core (labels 2 and 3)" in ep.methods(figure)
     assert "容差取 1.5 mm" in ep.caption(figure, lang="zh")
 
 

@@ -174,7 +174,7 @@ def test_the_report_defines_its_regions_and_its_surface_dice():
     figure = ep.report(six_cases(1.5))
     assert "Surface Dice at a tolerance of 1.5" in reading.text(figure)
     legend = ep.caption(figure)
-    assert legend.count("Core, labels 2 and 3; Enhancing, label 3.") == 1
+    assert ep.methods(figure).count("core (labels 2 and 3); enhancing (label 3).") == 1
     assert "The tolerance was 1.5." in legend
     assert "Nikolov et al., 2021" in ep.methods(figure)
     assert "Mean surface Dice at a tolerance of 1.5" in reading.table_text(figure)

@@ -123,8 +123,8 @@ def _of_one_repeat(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
         tr("tests of {}", metrics) if metrics else tr("some tests of {}", metrics_of(tr, of_one))
     )
     sentence = (
-        "To be conservative, the variance correction and degrees of freedom were those of a single "
-        "repeat in {}."
+        "To be conservative, {} used the variance correction and degrees of freedom of a single "
+        "repeat."
     )
     yield tr(sentence, which)
 

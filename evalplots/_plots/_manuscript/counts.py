@@ -216,8 +216,8 @@ def _with_causes(tr: Translator, size: str, causes: dict[str | None, int], first
     if others := events + (horizon.competing or 0) - sum(causes.values()):
         counts.append(tr("{} (n = {})", tr("other events"), tr.count(others)))
     censored = _censored(tr, horizon)
-    sentence = "{}; {}. The events, analysed as competing risks, were {}"
-    if horizon.time is not None:
-        censored = tr("by {0}, {1}", tr.time(horizon.time, horizon.unit), censored)
-        sentence = "{}; {}. The events by then, analysed as competing risks, were {}"
-    return tr(sentence, size, censored, listed(tr, counts))
+    if horizon.time is None:
+        sentence = "{}. The events, analysed as competing risks, were {}; {}"
+        return tr(sentence, size, listed(tr, counts), censored)
+    sentence = "{}. The events by {}, analysed as competing risks, were {}; {}"
+    return tr(sentence, size, tr.time(horizon.time, horizon.unit), listed(tr, counts), censored)

@@ -174,7 +174,7 @@ def _is_only_value(uses: Sequence[Use], sources: Sequence[Source]) -> bool:
 def _why_widened(tr: Translator, widened: Sequence[Use]) -> str:
     """Return the clause that says where intervals were widened."""
     if all(use.is_high for use in widened):
-        return tr("Where the sample was too small for a normal approximation close to 1")
+        return tr("For values close to 1, where the normal approximation is unreliable")
     if not all(_OF_THIN_AREAS.issuperset(use.method.widened_to) for use in widened):
         return tr("Where an estimate rested on few errors")
     if any(use.is_high for use in widened):

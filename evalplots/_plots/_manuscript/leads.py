@@ -23,10 +23,10 @@ KnownNames = Mapping[int | None, str]  # the names that the figure gives to scor
 
 def model_names(state: AxesState, known: KnownNames) -> list[str]:
     """Return the distinct names of the models in a panel."""
-    return [name for layer in named_layers(state) for name in _models_of(layer, known)]
+    return [name for layer in named_layers(state) for name in models_of(layer, known)]
 
 
-def _models_of(layer: Layer[Any], known: KnownNames) -> list[str]:
+def models_of(layer: Layer[Any], known: KnownNames) -> list[str]:
     """Return the names of a layer's models, without their subgroups or horizons."""
     names = layer.model_names(known)
     if not names and not layer.cases():
@@ -59,7 +59,7 @@ def _opening(
     """Return the sentence that says what these layers show, of which models, and by what."""
     first = layers[0]
     drawn = [series for layer in layers for series in layer.series if not series.is_reader]
-    models = [name for layer in layers for name in _models_of(layer, known)]
+    models = [name for layer in layers for name in models_of(layer, known)]
     subject = first.title(tr, is_several=is_plural or len(drawn) > 1 or len(set(models)) > 1)
     horizons = [horizon for layer in layers for horizon in layer.horizons()]
     if horizons and not first.names_horizon:

@@ -21,6 +21,7 @@ from evalplots._plots._manuscript.interval_methods import (
     intervals_among,
     with_intervals,
 )
+from evalplots._plots._manuscript.leads import models_of
 from evalplots._plots._manuscript.measures import metrics_shown, opening_statements, topic_of
 from evalplots._plots._manuscript.panels import as_typed
 from evalplots._plots._manuscript.sources import Note, Source, sources_in
@@ -97,7 +98,8 @@ def methods(*sources: Any, subjects: Subjects = None, lang: Lang | None = None) 
     is_clinical = all(
         source.layer.is_clinical or source.tr.is_clinical for source in with_thresholds
     )
-    tr = Prose(first.style, lang or first.lang, is_clinical, read_subjects(subjects))
+    models = tuple(name for source in layers for name in models_of(source.layer, {}))
+    tr = Prose(first.style, lang or first.lang, is_clinical, read_subjects(subjects), models)
     tr = replace(tr, cuts_probabilities=are_cuts_of_probabilities([each.layer for each in layers]))
     paragraph = with_citations(tr, _paragraph(tr, layers))
     return as_typed(_with_intervals_defined(tr, paragraph))

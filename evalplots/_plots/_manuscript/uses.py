@@ -168,10 +168,15 @@ def narrowed_metrics(tr: Translator, some: Sequence[Use], uses: Sequence[Use]) -
         if not others:
             whole.append(metric)
         elif all(models) and set(models).isdisjoint(others):
-            in_part.append(tr("{} (for {})", metric, models_in_prose(tr, models)))
+            in_part.append(_of_models(tr, metric, models))
         else:
             return None
-    return listed(tr, in_part + whole)  # a bracket at the end would seem to hold for all
+    return listed(tr, in_part + whole)  # a model at the end would seem to hold for all
+
+
+def _of_models(tr: Translator, metric: str, models: Iterable[str]) -> str:
+    """Return words such as "the AUC of the clinical model"."""
+    return tr("the {} of {}", metric.removeprefix("the "), models_in_prose(tr, models))
 
 
 def by_method(tr: Translator, uses: Sequence[Use]) -> list[MethodFor]:
@@ -199,7 +204,7 @@ def _told_apart(tr: Translator, here: list[Use], elsewhere: list[Use], *, is_fir
         return metric
     names = names_of(here)
     if all(names) and set(names).isdisjoint(names_of(elsewhere)):
-        return tr("the {} of {}", metric.removeprefix("the "), models_in_prose(tr, names))
+        return _of_models(tr, metric, names)
     for allowance, words in _DESIGNS.items():
         is_always_here = all(allowance in use.method.allowances for use in here)
         if is_always_here and not any(allowance in use.method.allowances for use in elsewhere):

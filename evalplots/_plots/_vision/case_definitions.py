@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from evalplots._plots._shared.citations import cited
+from evalplots._plots._shared.names import variables_in_prose
 from evalplots._plots._shared.prose import clauses, listed
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Segmentation
@@ -12,11 +13,12 @@ def region_sentences(tr: Translator, result: Segmentation) -> Iterator[str]:
     """Say which labels each region joins, if any region joins several."""
     if all(len(labels) == 1 for labels in result._regions.values()):
         return
+    names = variables_in_prose(tr, map(str, result._regions))
     regions = []
-    for name, labels in result._regions.items():
-        phrase = "{}, label {}" if len(labels) == 1 else "{}, labels {}"
+    for name, labels in zip(names, result._regions.values(), strict=True):
+        phrase = "{} (label {})" if len(labels) == 1 else "{} (labels {})"
         regions.append(tr(phrase, name, listed(tr, map(str, labels))))
-    yield tr("The regions were defined as follows: {}.", clauses(tr, regions))
+    yield tr("Structures were formed from the labels of the masks: {}.", clauses(tr, regions))
 
 
 def surface_dice_legend(tr: Translator, result: Segmentation, unit: str | None) -> Iterator[str]:

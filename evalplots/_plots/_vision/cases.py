@@ -201,7 +201,6 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
         counts = {key: by for key, by in self.rows.counts.items() if key not in self.noted_counts}
         if self.rows.metric == "surface_dice":
             yield from surface_dice_legend(tr, self.results[0], self.unit)
-        yield from region_sentences(tr, series.result)
         has_failures = any(result.failures() for result in self.results)
         yield from case_sentences(
             tr, series.result, replace(self.rows, counts=counts), has_failures

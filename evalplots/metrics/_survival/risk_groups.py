@@ -77,30 +77,40 @@ def _read_cut_offs(bins: Any) -> Array:
 
 
 def _quantile_cuts(risk: Array, groups: int, counts: Array | None) -> Array:
-    """Return short cut-offs that make the same groups as `pandas.qcut` does."""
+    """Return the quantiles, rounded so that they make the same groups as `pandas.qcut` does."""
     values, codes = np.unique(risk, return_inverse=True)
     cases_up_to = np.cumsum(np.bincount(codes, counts))
-    positions = (cases_up_to[-1] - 1) * np.arange(1, groups) // groups
+    exact_positions: Array = (cases_up_to[-1] - 1) * np.arange(1, groups) / groups
+    positions = np.floor(exact_positions)
     last_below = np.searchsorted(cases_up_to, positions, side="right")
     if (np.diff(last_below) == 0).any() or last_below[-1] == len(values) - 1:
         raise NoRiskGroups(
             f"risk has too many equal values for {groups} groups of about the same size. Pass "
             "fewer bins=, or a list of cut-offs; or, for a curve for each value, pass it as by=."
         )
-    return np.array([_short_number(values[place], values[place + 1]) for place in last_below])
+    below, above = values[last_below], values[last_below + 1]
+    next_scores = values[np.searchsorted(cases_up_to, positions + 1, side="right")]
+    quantiles = below + (next_scores - below) * (exact_positions - positions)
+    return np.array([_cut_off(*each) for each in zip(quantiles, below, above, strict=True)])
 
 
-def _short_number(below: np.floating, above: np.floating) -> float:
-    """Return a short number that, in their precision, is over `below` and at most `above`."""
-    if not above:
-        return 0.0
+def _cut_off(quantile: float, below: np.floating, above: np.floating) -> float:
+    """Return a short number near `quantile`, which is over `below` and at most `above`.
+
+    It is so in the scores' own precision.
+    """
     as_score = type(above)
-    first_place = math.floor(math.log10(abs(above)))
+    # Points and other short scores are cut at one of their own values.
+    shortened = float(f"{above:.{_LEAST_DIGITS}g}")
+    if quantile == below and as_score(shortened) == above:
+        return shortened
+
+    first_place = math.floor(math.log10(abs(quantile or float(above))))
     for digits in range(_LEAST_DIGITS, 16):
         decimals = digits - 1 - first_place
-        candidate = round(float(above), decimals)
-        if as_score(candidate) > above:
-            candidate = round(candidate - 10.0**-decimals, decimals)
-        if as_score(candidate) > below:
+        candidate = round(float(quantile), decimals)
+        if quantile == below and as_score(candidate) <= below:
+            candidate = round(candidate + 10.0**-decimals, decimals)
+        if below < as_score(candidate) <= above:
             return candidate
     return float(above)
