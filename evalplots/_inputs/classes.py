@@ -47,6 +47,11 @@ class Classes:
         """A mask of the classes that neither `classes=` nor `ignore_index=` leaves out."""
         return np.array([key not in self.unlisted for key in self.keys])
 
+    def other_than(self, name: str | None) -> str | None:
+        """Return the name of the other class, if there are two and `name` is one of them."""
+        others = [each for each in self.names if each != name]
+        return others[0] if len(self) == 2 and len(others) == 1 else None
+
     def shown(self, other: str) -> list[str]:
         """The names of a matrix's rows, with `other` last if any classes are gathered."""
         names = list(self.names[: self.listed])

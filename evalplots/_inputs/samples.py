@@ -31,6 +31,7 @@ class Sample(NamedTuple):
     checksum: int | None = None
     horizon: Horizon | None = None  # of a censored outcome
     softmax: bool = False  # whether the model's scores were logits, and got a softmax
+    negative: str | None = None  # the name of the other class, where there are just two
 
 
 @dataclass(frozen=True)

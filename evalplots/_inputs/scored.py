@@ -59,7 +59,11 @@ class ScoredCases:
         sample = self.weights.sample(len(self.score), self.positive, self.name)
         arrays = (self.score, self.weights.weight_sum, self.weights.groups)
         checksums = [_checksum(array, self.positive) for array in arrays if array is not None]
-        return sample._replace(checksum=hash((sample.truth, *checksums)), softmax=self.softmax)
+        return sample._replace(
+            checksum=hash((sample.truth, *checksums)),
+            softmax=self.softmax,
+            negative=self.classes.other_than(self.name),
+        )
 
     def take(self, rows: Array) -> "ScoredCases":
         """Return these rows alone."""
@@ -343,4 +347,6 @@ def sample_of(true: Array, classes: Classes, positive: int | None, weights: Weig
     """
     if positive is None:
         return weights.sample(len(true))
-    return weights.sample(len(true), true == positive, classes.names[positive])
+    name = classes.names[positive]
+    sample = weights.sample(len(true), true == positive, name)
+    return sample._replace(negative=classes.other_than(name))

@@ -81,7 +81,7 @@ def test_a_lone_unnamed_model_has_no_name():
 def test_a_column_of_one_value_and_a_rare_count_are_notes():
     strings = reading.strings(catalogue.draw("case_scores"))
     assert not {"Cases", "Missed"} & set(strings)
-    assert "Cases: 20  ·  Kidney missed in 1 case" in strings
+    assert "n = 20  ·  Kidney missed in 1 case" in strings
 
 
 def test_a_column_of_ratios_has_one_number_of_decimals():

@@ -139,6 +139,7 @@ def test_the_figure_and_the_table_show_apparent_beside_corrected(logistic):
     dashed, solid = (line for line in ax.lines if line.get_gid() == "evalplots:curve")
     assert (dashed.is_dashed(), solid.is_dashed()) == (True, False)
     assert np.array_equal(solid.get_ydata(), logistic.corrected_curve)
+    assert "dashed line is the apparent curve" in ep.caption(ax)
     table = ep.table(ax)
     assert list(table.index) == ["Apparent", "Optimism", "Optimism-corrected"]
     assert table.loc["Apparent", "AUC"] == "0.782"

@@ -333,3 +333,36 @@ def test_one_panels_quantity_does_not_head_another_outcomes_panel():
     ep.plot_regression(*weights, quantity="birth weight", ax=left)
     ep.plot_roc(*samples.binary(), ax=right)
     assert "in predicting birth weight" not in ep.caption(figure)
+
+
+@pytest.mark.parametrize(
+    ("classes", "is_named"),
+    [
+        (["Cirrhosis", "Cancer"], True),
+        (["No cancer", "Cancer"], False),
+        (["Well", "Cancer"], False),
+    ],
+)
+def test_the_other_class_is_named_if_it_is_a_disease_too(classes, is_named):
+    y, score = samples.binary()
+    legend = ep.caption(ep.report(y, score, classes=classes), subjects="patients")
+    assert ("distinguishing cancer from cirrhosis" in legend) == is_named
+    assert (f"with cancer and {(y == 0).sum()} with" in legend) == is_named
+
+
+def test_cohorts_have_their_own_histograms_and_lines_of_treating_all():
+    y, score = samples.binary()
+    sets = np.where(np.arange(300) < 180, "Training set", "Test set")
+    _, (left, right) = plt.subplots(1, 2)
+    ep.plot_calibration(y, score, by=sets, ax=left)
+    ep.plot_decision_curve(y, score, by=sets, ax=right)
+    assert sum(len(reading.artists(strip, "histogram")) for strip in left.child_axes) == 4
+    assert "in each data set" in ep.caption(left)
+    assert "Dashed lines show the treat-all strategies" in ep.caption(right)
+
+
+def test_a_score_that_never_varies_is_said_to_have_no_interval():
+    scores = {"Tree": [0.8, 0.7, 0.9, 0.8, 0.75], "Dummy": [0.5] * 5}
+    ax = ep.plot_cv_scores(scores, cv=5)
+    assert "No CI is given where a score was the same in every split." in ep.caption(ax)
+    assert "Mean of 5 folds (95% CI)" in reading.strings(ax)

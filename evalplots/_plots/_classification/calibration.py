@@ -47,7 +47,6 @@ from evalplots._plots._shared.case_layer import (
     CaseLayer,
     calibration_statements,
     gap_note,
-    observed_risk_statement,
 )
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.curves import (
@@ -95,6 +94,7 @@ from evalplots.metrics import Calibration, Estimate
 from evalplots.metrics._classification.calibration import (
     CalibrationRequest,
 )
+from evalplots.metrics._estimates.smoothing import FEWEST_AT_LEVEL
 from evalplots.metrics._ready import check_all_at_defaults
 from evalplots.metrics._result import Result
 
@@ -170,7 +170,7 @@ def plot_calibration(
         are shaded while the Axes has at most three curves.
     histogram : bool, default True
         Show each model's scores in a strip along the top: positives upward in its colour, and
-        negatives downward. Subgroups, and more than three curves, have none.
+        negatives downward. More than three curves have none.
     by : array-like, optional
         Each row's subgroup or cohort, for a curve each. A threshold is chosen once, on all rows.
     pos_label : optional
@@ -378,9 +378,6 @@ class CalibrationLayer(CaseLayer[Calibration]):
         groups = groups_in_words(tr, self.results)
         text = _curve_method(tr, curve, groups, has_bars=can_be_seen(state, "intervals"))
         yield Statement(Topic.CALIBRATION, text)
-        horizon = curve._sample.horizon
-        if horizon and horizon.censored and curve.strategy not in ("smooth", "isotonic"):
-            yield observed_risk_statement(tr, horizon, tr("the calibration curves"))
         if self.has_band(series.name, curve, state):
             yield from super().methods_of_marks(tr, series, state)
             if curve.smooth._is_widened:
@@ -441,7 +438,7 @@ def _draw_curves(
             layer.shaded.append(series.name)
             if not band:
                 layer.default_bands.append(shading)
-        if histogram and are_few and layer.by is None:
+        if histogram and are_few:
             layer.with_histogram.append(series.name)
             edges, *histograms = curve._strips[log]
             colors = [props["color"], state.style.blend(0.3)]
@@ -506,7 +503,8 @@ def _bins_sentence(tr: Translator, curve: Calibration, has_bars: bool) -> str:
 
 def _discrete_band_sentence(tr: Translator, model: str) -> str:
     """Return what the Methods say of the band of a model that gives few distinct predictions."""
-    wilson = cited(tr("Wilson's interval at each common value"), "Wilson, 1927")
+    interval = cited(tr("Wilson's interval"), "Wilson, 1927")
+    wilson = tr("{} at each value shared by at least {} observations", interval, FEWEST_AT_LEVEL)
     if not model:
         sentence = "As predictions took few distinct values, the band was widened to include {}."
         return tr(sentence, wilson)

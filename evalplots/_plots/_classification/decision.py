@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from evalplots._canvas.artists import add_guide, add_line, first_time, set_axis
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.legend import Entry
+from evalplots._canvas.elements.roles import artists_of
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
@@ -37,7 +39,7 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.estimates import Worded
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import Series, Statement, Topic, begin, tabulates
+from evalplots._plots._shared.layer import Series, Statement, Topic, begin, can_be_seen, tabulates
 from evalplots._plots._shared.numbers import DECIMALS
 from evalplots._plots._shared.prevalence_lines import PrevalenceLines
 from evalplots._plots._shared.records import Cells, Record, TableWriter
@@ -254,9 +256,6 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
     with_gaps: Collection[str] = ()  # the curves that censoring leaves undefined in places
 
     subject = "Decision curve"
-    marks: ClassVar[Mapping[str, str]] = {
-        "strategy": "Thin lines show the treat-all and treat-none strategies."
-    }
     topic = Topic.USEFULNESS
     band_source = "MOVER"
 
@@ -273,6 +272,8 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
         return net_benefit_statements(tr, series.result._sample)
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        if can_be_seen(state, "strategy"):
+            yield _strategy_sentence(tr, state)
         # The key of a lone, unnamed curve has a row that says so itself.
         if self.shows_intervals(state) and any(self.names):
             yield tr("The key gives net benefit at selected thresholds.")
@@ -301,6 +302,18 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
         if curve._fixed_prevalence:
             cells[tr("Assumed prevalence")] = tr.percentage(curve.prevalence)
         yield Record(series.name, curve._sample, cells)
+
+
+def _strategy_sentence(tr: Translator, state: AxesState) -> str:
+    """Say which lines treat all or none. Each prevalence has its own line of treating all."""
+    lines = [artist for artist in artists_of(state.ax, "strategy") if isinstance(artist, Line2D)]
+    styles = [line.get_linestyle() for line in lines]
+    if styles.count("--") < 2 or styles.count("-") != 1:
+        return tr("Thin lines show the treat-all and treat-none strategies.")
+    return tr(
+        "Dashed lines show the treat-all strategies, and the horizontal line the treat-none "
+        "strategy."
+    )
 
 
 def _has_gaps(curve: DecisionCurve, end: float) -> bool:

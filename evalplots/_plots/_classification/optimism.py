@@ -44,8 +44,15 @@ from evalplots._plots._shared.layer import (
     begin,
     tabulates,
 )
+from evalplots._plots._shared.names import can_be_predicted, name_in_prose
 from evalplots._plots._shared.numbers import DECIMALS
-from evalplots._plots._shared.prose import at_times, continued, plural, times_in_words
+from evalplots._plots._shared.prose import (
+    at_times,
+    continued,
+    is_in_heading,
+    plural,
+    times_in_words,
+)
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, as_metric, translator
 from evalplots._validation import check_choice
@@ -62,6 +69,7 @@ class OptimismLayer(CaseLayer[Optimism]):
     topic = Topic.CALIBRATION
     names_horizon = True
     marks: ClassVar[Mapping[str, str]] = {
+        "curve": "The dashed line is the apparent curve, and the solid line the corrected curve.",
         "guide": "The diagonal indicates perfect calibration.",
     }
 
@@ -75,7 +83,17 @@ class OptimismLayer(CaseLayer[Optimism]):
     def title(self, tr: Translator, is_several: bool) -> str:
         times = times_in_words(tr, self.horizons()) if self.horizons() else ""
         curves = at_times(tr, plural(tr, "Calibration curve"), times)
-        return tr("{} before (dashed) and after (solid) correction for optimism", curves)
+        subject = tr("{} before and after correction for optimism", curves)
+        outcome = self._outcome(tr)
+        if not outcome or any(self.names) or is_in_heading(tr, outcome):
+            return subject
+        return tr("{}, for the model predicting {}", subject, outcome)
+
+    def _outcome(self, tr: Translator) -> str:
+        """Return the name of what is predicted, or "" if it has none that fits a title."""
+        sample = self.results[0]._sample
+        name = (sample.horizon.event_name if sample.horizon else sample.positive) or ""
+        return name_in_prose(tr, name) if can_be_predicted(tr, name) else ""
 
     def footnotes(self, tr: Translator, series: Series[Optimism]) -> dict[str, str]:
         result = series.result

@@ -17,6 +17,7 @@ from evalplots._plots._comparison.layers import (
     ComparisonLayer,
     DifferenceLayer,
     column_name,
+    constant_score_sentences,
     difference_records,
     differences_in_words,
     dot_sentences,
@@ -185,6 +186,7 @@ class CvLayer(Layer[CvScores]):
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         yield from split_mark_sentences(tr, self.results[0], state)
         yield from dot_sentences(tr, self, state)
+        yield from constant_score_sentences(tr, self.results[0]._as_shown())
 
     def models_by_estimate(self) -> Mapping[tuple[bool, float], str]:
         return models_by_estimate(self.results[0])

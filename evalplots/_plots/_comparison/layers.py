@@ -410,11 +410,16 @@ def _are_folds(result: PairedScores) -> bool:
     return bool(result.splits and result.test_ratio)
 
 
+def are_whole_folds(result: PairedScores) -> bool:
+    """Whether the scores are means over all folds of a k-fold cross-validation."""
+    return _are_folds(result) and _has_whole_repeats(result)
+
+
 def split_mark_sentences(tr: Translator, result: PairedScores, state: AxesState) -> Iterator[str]:
     """Say what the rows' small dots stand for, if any can be seen."""
     if not can_be_seen(state, "fold"):
         return
-    if _are_folds(result) and _has_whole_repeats(result):
+    if are_whole_folds(result):
         sentence = "Small dots are the individual folds of {}, and large markers their means."
         yield tr(sentence, _splits_in_words(tr, result))
     elif result._are_runs:
@@ -423,11 +428,26 @@ def split_mark_sentences(tr: Translator, result: PairedScores, state: AxesState)
         yield tr("Small dots are individual splits, and large markers their means.")
 
 
+def constant_score_sentences(tr: Translator, result: PairedScores) -> Iterator[str]:
+    """Say why some means over splits have no interval, where others have one."""
+    if not result.splits:
+        return
+    has_interval = [
+        result.scores[model][key].has_interval
+        for model, by_key in result.splits.items()
+        for key, scores in by_key.items()
+        if key in result.metrics and len(scores) > 1 and np.ptp(scores) == 0
+    ]
+    means = [score for scores in result.scores.values() for score in scores.values()]
+    if has_interval and not any(has_interval) and shared_level(means):
+        yield tr("No CI is given where a score was the same in every split.")
+
+
 def without_marked_splits(
     tr: Translator, notes: Iterable[str], result: PairedScores, state: AxesState
 ) -> list[str]:
     """Return a table's notes for a legend, whose sentence on the dots may describe the splits."""
-    are_described = can_be_seen(state, "fold") and _are_folds(result) and _has_whole_repeats(result)
+    are_described = can_be_seen(state, "fold") and are_whole_folds(result)
     said = set(split_sentences(tr, result)) if are_described else set()
     return [note for note in notes if note not in said]
 

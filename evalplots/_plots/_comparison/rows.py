@@ -17,6 +17,7 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.tickers import Unit
 from evalplots._plots._comparison.layers import (
     against_reference,
+    are_whole_folds,
     metric_name,
     name_in,
     p_header,
@@ -163,11 +164,6 @@ def pane_heading(tr: Translator, result: PairedScores, key: str) -> str:
     return tr("{1} at {0}", cut_text(tr, point), name)
 
 
-def interval_header(tr: Translator, quantity: str, level: float | None) -> str:
-    """Return the header of estimates whose heading has named them, such as "(95% CI)"."""
-    return tr.header("" if quantity == tr("Estimate") else quantity, level).strip()
-
-
 def _draw_metrics(
     state: AxesState,
     result: PairedScores,
@@ -216,7 +212,7 @@ def _pane_of_scores(
     quantity = _quantity(tr, result, splits)
     has_heading = has_peers and not names_metrics
     level = shared_level(scores)
-    headers = [interval_header(tr, quantity, level) if has_heading else tr.header(quantity, level)]
+    headers = [tr.header(quantity, level)]
     if shows_sd(result):
         headers.append(tr("SD"))
     if result.reference is not None:
@@ -242,6 +238,8 @@ def _quantity(tr: Translator, result: PairedScores, splits: list[Array]) -> str:
         return tr("Estimate")
     if len(counts) > 1:
         return tr("Mean")
+    if are_whole_folds(result):
+        return tr("Mean of {} folds", *counts)
     return tr("Mean of {} runs" if result._are_runs else "Mean of {} splits", *counts)
 
 

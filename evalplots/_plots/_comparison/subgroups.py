@@ -33,7 +33,6 @@ from evalplots._plots._comparison.layers import (
     with_models_named,
 )
 from evalplots._plots._comparison.rows import (
-    interval_header,
     model_names_and_label,
     pane_heading,
     score_axis,
@@ -487,7 +486,7 @@ def _pane(state: AxesState, result: Subgroups, metric: str, first_series: int) -
     name = metric_name(tr, whole, metric)
     if len(whole.metrics) > 1:
         heading = pane_heading(tr, whole, metric)
-        header = interval_header(tr, "", level)
+        header = tr.header(tr("Estimate"), level)
         label = ""
     else:
         heading = ""

@@ -231,10 +231,10 @@ def _arranged(
 
     for opening in dict.fromkeys(openings.values()):  # panels that show the same go together
         alike = tuple(state for state in openings if openings[state] == opening)
-        if len(alike) == len(openings):  # which needs no label
+        if len(alike) == len(openings):  # which needs no label, and starts no list of panels
             parts += [opening, *unsaid.pop(alike, [])]
-        else:
-            add(alike, _with_first_mark(tr, opening, unsaid.pop(alike, [])))
+            break
+        add(alike, _with_first_mark(tr, opening, unsaid.pop(alike, [])))
         for state in alike:
             add((state,), unsaid.pop((state,), []))
 

@@ -9,6 +9,7 @@ from evalplots._inputs.censoring import Horizon
 from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.names import (
     are_people,
+    are_two_diseases,
     is_noun_phrase,
     kind_of_label,
     name_in_prose,
@@ -75,7 +76,24 @@ def _with_binary_outcome(
     if not names:
         return tr("{}, including {} ({}) with the outcome", size, events, share)
     sentence, name = _outcome_in_words(tr, str(names[0]))
-    return tr(sentence, size, events, share, name)
+    text = tr(sentence, size, events, share, name)
+    if other := other_disease(tr, samples):
+        others = tr.count((sample.cases or 0) - (sample.events or 0))
+        return tr("{} and {} with {}", text, others, other)
+    return text
+
+
+def other_disease(tr: Translator, samples: Sequence[Sample]) -> str:
+    """Return the disease of those who lack the outcome, as in a differential diagnosis; or ""."""
+    pairs = {
+        (sample.positive, sample.negative)
+        for sample in samples
+        if sample.positive not in BARE_LABELS
+    }
+    match list(pairs):
+        case [(str() as positive, str() as negative)] if are_two_diseases(tr, positive, negative):
+            return name_in_prose(tr, negative)
+    return ""
 
 
 def with_classes(tr: Translator, size: str, classes: Mapping[str, float]) -> str:

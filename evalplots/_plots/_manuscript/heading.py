@@ -5,12 +5,12 @@ from typing import Any
 
 from evalplots._canvas.state import AxesState
 from evalplots._inputs.samples import Sample
-from evalplots._plots._manuscript.counts import BARE_LABELS
+from evalplots._plots._manuscript.counts import BARE_LABELS, other_disease
 from evalplots._plots._manuscript.leads import KnownNames, model_names
 from evalplots._plots._manuscript.panels import cases_in, named_layers, title_of
 from evalplots._plots._shared.layer import Layer, Topic
 from evalplots._plots._shared.names import (
-    is_known_event,
+    can_be_predicted,
     name_in_prose,
     split_unit,
     variable_in_prose,
@@ -49,9 +49,13 @@ def heading_sentences(
     else:
         heading = tr("Predictive performance")
 
+    samples = [cases.sample for state in states for cases in cases_in(state) if cases.sample]
+    other = other_disease(tr, samples)
     tools = [layer for layer in layers if layer.is_said_by_subject]  # such as a nomogram
     if len(tools) == 1 and outcome and names == tr("the model"):
         yield tr("{}, and its performance.", tools[0].title(tr, is_several=False))
+    elif outcome and names and other:
+        yield tr("Performance of {} in distinguishing {} from {}.", names, outcome, other)
     elif outcome and names:
         yield tr("Performance of {} in predicting {}.", names, outcome)
     elif outcome:
@@ -105,7 +109,7 @@ def outcome_of(tr: Translator, states: list[AxesState]) -> str:
     if any(sample.events is None for sample in samples):  # as with several classes
         return ""
     match list(_event_names(samples) or _names_from_fits(states, samples)):
-        case [name] if is_known_event(name) or (tr.lang != "en" and _is_cjk_noun(name)):
+        case [name] if can_be_predicted(tr, name):
             return name_in_prose(tr, name)
     return ""
 
@@ -134,8 +138,3 @@ def _names_from_fits(states: list[AxesState], samples: list[Sample]) -> set[str]
         for fit in fits
         if fit.sample and {(fit.sample.cases, fit.sample.events)} == counts
     }
-
-
-def _is_cjk_noun(name: str) -> bool:
-    """Whether a name is in Chinese or the like, and is no adjective such as 恶性 (malignant)."""
-    return not name.isascii() and not name.endswith(("性", "异常", "異常"))

@@ -11,7 +11,6 @@ from evalplots._plots._manuscript.uses import (
     method_list,
     metrics_of,
     names_of,
-    narrowed_metrics,
     scope_of,
     split_scope,
     uses_in,
@@ -153,15 +152,11 @@ def _of_skewed_means(tr: Translator, means: Sequence[Use]) -> Iterator[str]:
     """Say which means over splits have intervals that also hold limits from another scale."""
     for method in dict.fromkeys(name for use in means for name in use.method.widened_to):
         widened = [use for use in means if method in use.method.widened_to]
-        metrics = narrowed_metrics(tr, widened, means)
-        which = (
-            tr("CIs for {}", metrics) if metrics else tr("some CIs for {}", metrics_of(tr, widened))
-        )
         sentence = (
-            "Because symmetric limits are unreliable near a metric's bounds, {} were widened to "
-            "include the limits from {}."
+            "Where a mean rested on few errors, CIs for {} were widened to include the limits "
+            "from {}."
         )
-        yield tr(sentence, which, in_words(tr, method))
+        yield tr(sentence, metrics_of(tr, widened), in_words(tr, method))
 
 
 def _is_only_value(uses: Sequence[Use], sources: Sequence[Source]) -> bool:
@@ -174,7 +169,9 @@ def _is_only_value(uses: Sequence[Use], sources: Sequence[Source]) -> bool:
 def _why_widened(tr: Translator, widened: Sequence[Use]) -> str:
     """Return the clause that says where intervals were widened."""
     if all(use.is_high for use in widened):
-        return tr("For values close to 1, where the normal approximation is unreliable")
+        return tr(
+            "Where the normal approximation was unreliable (values near 1 for the sample size)"
+        )
     if not all(_OF_THIN_AREAS.issuperset(use.method.widened_to) for use in widened):
         return tr("Where an estimate rested on few errors")
     if any(use.is_high for use in widened):

@@ -57,7 +57,8 @@ from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._regression.request import regressions
 from evalplots.metrics._result import Result
 
-_LINES = {"bias": "Bias", "upper_limit": "Upper", "lower_limit": "Lower"}  # with their labels
+# The lines, with their labels.
+_LINES = {"bias": "Bias", "upper_limit": "Upper limit", "lower_limit": "Lower limit"}
 _USUAL_MEASURES = (*_LINES, "ccc")
 _MOST_BANDED = 2  # series on an Axes, past which their bands cannot be told apart
 _ROOM_FOR_LABELS = 0.16  # of the range of the means

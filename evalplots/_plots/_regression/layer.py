@@ -316,7 +316,9 @@ def _entry(
 
     header = layer.header(tr, tr("Estimate"), series.result, level)
     rows_if_alone = [Entry(handle, name)] if name else []
-    rows_if_alone += [number_row(state, label, header, words) for label, words in measures.items()]
+    is_signed = any(words.estimate.low < 0 for words in measures.values())
+    for label, words in measures.items():
+        rows_if_alone.append(number_row(state, label, header, replace(words, is_signed=is_signed)))
     values = {
         label: replace(words, estimate=Estimate(words.estimate.value))
         for label, words in measures.items()

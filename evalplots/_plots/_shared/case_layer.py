@@ -61,10 +61,7 @@ class CaseLayer(Layer[SomeResult]):
         series = []
         left_out = []
         for curve, part in zip(curves.curves, _parts_of(tr, curves), strict=True):
-            # The units of time are the user's own words, so they get no CJK brackets.
-            name = _qualified(
-                replace(tr, lang="en") if curves.by is None else tr, curve.model, part
-            )
+            name = _qualified(tr, curve.model, part)
             if curve.result is None:
                 left_out.append(name)
             else:
@@ -287,7 +284,7 @@ def calibration_statements(
 
 def observed_risk_statement(tr: Translator, horizon: Horizon, metric: str) -> Statement:
     """Return what the Methods say of the observed risks in a metric, which is given in words."""
-    text = tr("Observed risks for {} were estimated by {}.", ALL_OF, risk_estimator(tr, horizon))
+    text = tr("For {}, observed risks were estimated by {}.", ALL_OF, risk_estimator(tr, horizon))
     return Statement(Topic.CENSORING, text, item=metric)
 
 

@@ -39,6 +39,7 @@ class Printed:
     percent: bool = False  # even where the format does not ask for it
     spread: float | None = None  # a standard deviation, which follows after ±
     follows_power: bool = False  # whether it has a power of ten because others of its metric do
+    is_signed: bool = False  # whether its column has negative limits, beside which a dash misleads
 
     @property
     def is_difference(self) -> bool:
@@ -158,7 +159,7 @@ class Printed:
         number = partial(self._number, decimals=decimals)
         if self.spread is None:
             return self._with_power(
-                self.tr.estimate(self.estimate, number, signed=self.is_difference)
+                self.tr.estimate(self.estimate, number, signed=self.is_difference or self.is_signed)
             )
         text = f"{number(self.estimate.value)} ± {number(self.spread)}"
         return self._with_power(f"({text})") if self.exponent else text

@@ -61,7 +61,9 @@ _OR_DEATH = re.compile(
     f"(?P<first>{_RECURRENCE}) or death|death or (?P<last>{_RECURRENCE})", re.IGNORECASE
 )
 _CHINESE_OR_DEATH = re.compile(f"(?:疾病)?(?P<first>{_CHINESE_CONDITIONS.pattern})或死亡")
+_CHINESE_DISEASE = re.compile(".+(?:[癌瘤炎病症]|硬化|结核|結核|结节|結節|增生)")
 _ADJECTIVE_ENDINGS = ("al", "ary", "ic", "ive", "ous", "ular")
+_SURE_ADJECTIVE_ENDINGS = ("omic", "omics", "ical", "etic", "tional", "ative", "cular")
 _UNIT = (
     r"[A-Za-zµμ]{0,4}(?:g|mol|U|Eq|L|m|copies|cells)/(?:\d*[a-zµμ]|L)\S*"  # mAU/mL, but not PET/CT
     r"|[×x]? ?10\S*/L|mmHg|[mcµμ]m[²³]?|m[Ls]|kg|kPa|HU|%|years|months|weeks|days|岁"
@@ -158,6 +160,7 @@ def _without_capitals(name: str) -> str | None:
     is_adjective = (
         len(words) > 1 and words[0].endswith(_ADJECTIVE_ENDINGS) and _is_plain_noun(words[-1])
     )
+    is_adjective |= len(words) > 1 and words[0].endswith(_SURE_ADJECTIVE_ENDINGS)  # Genomic model
     if not all(_is_common(word) or (is_adjective and word == words[0]) for word in capitalised):
         return None
     return _WORD.sub(lambda word: word[0].lower() if word[0] in capitalised else word[0], name)
@@ -216,6 +219,21 @@ def is_known_event(label: str) -> bool:
     """Whether an outcome's name is that of a death, or of a condition that we know."""
     is_death = label.lower() in ("death", "mortality")
     return is_death or kind_of_label(label) in ("noun", "act", "kind of death")
+
+
+def can_be_predicted(tr: Translator, label: str) -> bool:
+    """Whether an outcome's name can follow "predicting". An adjective such as 恶性 cannot."""
+    is_cjk_noun = not label.isascii() and not label.endswith(("性", "异常", "異常"))
+    return is_known_event(label) or (tr.lang != "en" and is_cjk_noun)
+
+
+def are_two_diseases(tr: Translator, positive: str, negative: str) -> bool:
+    """Whether the other class is a disease too, and not just the absence of the first."""
+    if positive.casefold() in negative.casefold() or re.match("(?i)non|other|[无無非未]", negative):
+        return False
+    if tr.lang == "en":
+        return kind_of_label(positive) == kind_of_label(negative) == "noun"
+    return all(_CHINESE_DISEASE.fullmatch(name) for name in (positive, negative))
 
 
 def is_noun_phrase(label: str) -> bool:

@@ -40,6 +40,7 @@ _MEASURE_WORDS = {  # of Chinese, each with the endings of the nouns that take i
 _TRADITIONAL = {"个": "個", "张": "張", "只": "隻"}
 _MAY_NAME_A_MODEL = ("train", "test", "testing", "internal", "external")
 _COHORT_NOUNS = ("cohort", "set", "data", "sample", "group")
+_CHINESE_COHORT_NOUNS = ("队列", "隊列", "数据集", "資料集")
 
 
 class Names(NamedTuple):
@@ -269,9 +270,11 @@ def is_cohort(name: str) -> bool:
 
 def by_level(tr: Translator, subject: str, variable: str, levels: Iterable[str]) -> str:
     """Return words such as "Curves according to sex", or "Curves in each cohort"."""
+    levels = list(levels)
     are_cohorts = all(map(is_cohort, levels))
-    if are_cohorts and variable.casefold() in ("", *_COHORT_NOUNS):
-        return tr("{} in each cohort", subject)
+    if are_cohorts and variable.casefold() in ("", *_COHORT_NOUNS, *_CHINESE_COHORT_NOUNS):
+        are_sets = all(cohort_in_prose(tr, level).endswith((" set", "集")) for level in levels)
+        return tr("{} in each data set" if are_sets else "{} in each cohort", subject)
     if variable:
         return according_to(tr, subject, variable)
     return tr("{} in each subgroup", subject)

@@ -168,7 +168,9 @@ def without_constant(state: AxesState, rows: Sequence[Row], headers: Sequence[st
         texts = [row.texts.get(header, "") for row in rows if row.estimate is not None]
         entries = sum(not row.continues for row in rows if row.estimate is not None)
         if entries > 1 and len(set(texts)) == 1 and texts[0]:
-            state.element(Footnote).add(translator(state)("{}: {}", header, texts[0]), topic=header)
+            tr = translator(state)
+            note = f"n = {texts[0]}" if header == tr("Cases") else tr("{}: {}", header, texts[0])
+            state.element(Footnote).add(note, topic=header)
         else:
             kept.append(header)
     return kept

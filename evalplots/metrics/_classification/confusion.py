@@ -90,7 +90,8 @@ class Confusion(ScoredResult):
                 None, None, name, groups, counted.weighted
             )  # the cells do not count cases
         events = None if positive is None else int(class_sizes[positive])
-        return Sample(int(class_sizes.sum()), events, name, groups)
+        negative = self._class_set.other_than(name)
+        return Sample(int(class_sizes.sum()), events, name, groups, negative=negative)
 
     @property
     def dropped(self) -> int:

@@ -24,7 +24,7 @@ _SEGMENTS = 20
 _POINTS = 101  # of the curve, evenly spaced in the probability; and as many in its logit
 _BINS = 400  # of the logit, within which scores count as equal, so that rows cost nothing more
 _MOST_LEVELS = 20  # distinct scores, up to which they are the steps of a scale
-_FEWEST_AT_LEVEL = 10  # cases, from which a level's own proportion is worth showing
+FEWEST_AT_LEVEL = 10  # cases, from which a level's own proportion is worth showing
 _PENALTIES = 10.0 ** np.arange(6, -3.1, -0.5)
 
 
@@ -189,7 +189,7 @@ def _widened_at_levels(
 
     _, (low, high), _ = proportion_limits(counted, positives, size, confidence)
     effective_cases = divide(size(counted.total) ** 2, size(counted.square))
-    is_filled = effective_cases.round(6) >= _FEWEST_AT_LEVEL
+    is_filled = effective_cases.round(6) >= FEWEST_AT_LEVEL
     at_levels = np.searchsorted(curve.predicted, levels)
 
     def margin(excess: Array) -> Array:
