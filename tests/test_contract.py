@@ -209,6 +209,6 @@ def test_a_model_needs_no_predict(classes):
 
     y, X = np.arange(90) % classes, np.random.default_rng(0).dirichlet([1] * classes, 90)
     direct = ep.metrics.compare(y, {"a": Model()}, X=X)
-    (reported,) = ep.results(ep.report(y, {"a": Model()}, X=X).axes[-1])
+    (reported,) = ep.results(ep.report(y, {"a": Model(), "b": Model()}, X=X).axes[-1])
     for result in (direct, reported):
         assert result.scores["a"]["accuracy"].value == np.mean(X.argmax(axis=1) == y)

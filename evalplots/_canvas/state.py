@@ -26,6 +26,7 @@ from evalplots._canvas.layout.slots import (
     is_docked,
     is_managed,
     page_size,
+    titles_of,
     to_pixels,
     twins_of,
     usual_margins,
@@ -287,3 +288,9 @@ def ticks_state(axis: Axis) -> Any:
     )
     tick_params = axis.get_tick_params()
     return tickers, users_requests, font, rotation, tick_params, axis.get_label_position()
+
+
+def title_of(state: AxesState) -> str:
+    """Return a panel's title as the user typed it, before any wrapping."""
+    titles = [state.overrides.original(title, "text") for title in titles_of(state.ax)]
+    return " ".join(filter(None, titles))

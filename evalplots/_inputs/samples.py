@@ -31,6 +31,7 @@ class Sample(NamedTuple):
     checksum: int | None = None
     horizon: Horizon | None = None  # of a censored outcome
     softmax: bool = False  # whether the model's scores were logits, and got a softmax
+    are_proportions: bool = False  # whether all the model's scores lie from 0 to 1
     negative: str | None = None  # the name of the other class, where there are just two
 
 

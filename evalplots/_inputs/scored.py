@@ -63,6 +63,7 @@ class ScoredCases:
             checksum=hash((sample.truth, *checksums)),
             softmax=self.softmax,
             negative=self.classes.other_than(self.name),
+            are_proportions=bool(self.score.min(initial=0) >= 0 and self.score.max(initial=0) <= 1),
         )
 
     def take(self, rows: Array) -> "ScoredCases":

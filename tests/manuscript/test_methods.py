@@ -39,7 +39,7 @@ def test_a_method_that_several_figures_share_is_said_once():
 def test_where_methods_differ_it_names_the_cohort():
     clustered = roc(title="Validation", groups=np.arange(300) % 30, n_boot=50)
     text = ep.methods(roc(title="Development"), clustered)
-    assert "For the validation cohort, to account for clustering, variances were" in text
+    assert "For the validation cohort, to account for clustering, standard errors were" in text
 
 
 def test_a_development_and_a_validation_panel_share_their_sentences():
@@ -202,7 +202,7 @@ def test_a_multilabel_comparison_names_its_metrics():
 def test_each_topic_has_its_metrics_and_their_intervals_together():
     text = ep.methods(ep.report(Y, SCORES["Forest"]))
     in_order = ["Discrimination", "DeLong", "Classification", "Wilson", "Calibration", "HC3"]
-    in_order += ["Overall performance", "gamma", "Clinical usefulness"]
+    in_order += ["Overall performance", "gamma", "Clinical net benefit"]
     assert sorted(in_order, key=text.index) == in_order
     assert text.count("confidence intervals (CIs)") == 1
     assert text.index("(CIs)") < text.index(" CIs")
@@ -332,7 +332,7 @@ def test_each_topic_has_its_own_horizons():
 
     text = ep.methods(ep.plot_roc(outcome([2, 1]), risk), ep.plot_decision_curve(outcome(3), risk))
     assert "Discrimination at 1 and 2 years was" in text
-    assert "Clinical usefulness at 3 years was" in text
+    assert "Clinical net benefit at 3 years was" in text
 
 
 def test_it_names_the_library_that_fitted_a_model_and_the_models_variables():

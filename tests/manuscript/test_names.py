@@ -179,7 +179,7 @@ def test_a_markers_unit_follows_its_cut_off():
         ("recurrence", "Event-free probability"),
         ("recurrence or death", "Recurrence-free survival"),
         ("Death or disease progression", "Progression-free survival"),
-        ("death", "Survival probability"),
+        ("death", "Overall survival"),
         ("OS", "Survival probability"),
     ],
 )
@@ -241,7 +241,12 @@ def test_an_event_is_worded_by_its_kind(name, words):
     ],
 )
 def test_a_markers_unit_goes_with_its_cut_off(name, words):
-    assert words in ep.caption(ep.plot_roc(Y, SCORES["Forest"], label=name, threshold=0.5))
+    assert words in ep.caption(ep.plot_roc(Y, 3 * SCORES["Forest"], label=name, threshold=0.5))
+
+
+def test_a_threshold_on_what_may_be_probabilities_has_no_unit():
+    ax = ep.plot_roc(Y, SCORES["Forest"], label="Glucose (mg/dL)", threshold=0.5)
+    assert "0.5 mg/dL" not in ep.caption(ax)
 
 
 def test_two_endpoints_share_a_sentence_of_the_methods():
@@ -365,10 +370,10 @@ def test_scores_are_called_probabilities_only_beside_a_plot_that_needs_them():
 def test_the_methods_say_where_the_highest_score_gave_the_class():
     rng = np.random.default_rng(0)
     truth, scores = rng.integers(0, 3, 90), rng.dirichlet([1, 1, 1], 90)
-    rule = "Lesions were assigned to the class with the highest predicted score."
+    rule = "lesions were assigned to the class with the highest predicted score."
 
     def has_rule(ax):
-        return rule in ep.methods(ax, subjects="lesions")
+        return rule in ep.methods(ax, subjects="lesions").lower()
 
     assert has_rule(ep.plot_confusion_matrix(truth, scores))
     assert has_rule(ep.compare_models(truth, {"A": scores}, metrics=["accuracy"]))

@@ -163,7 +163,7 @@ def test_a_forest_counts_its_models_cases_and_events():
 @pytest.mark.parametrize(
     ("style", "expected"),
     [
-        (ep.NumberFormat(), "0.312 0.031 0.0496 0.004 <0.001 <0.001 1.000"),
+        (ep.NumberFormat(), "0.312 0.031 0.0496 0.004 <0.001 <0.001 >0.999"),
         (JAMA, ".31 .03 .049 .004 <.001 <.001 >.99"),
         (LANCET, "0·31 0·031 0·0496 0·0043 0·0003 <0·0001 >0·99"),
     ],

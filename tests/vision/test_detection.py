@@ -292,7 +292,7 @@ def test_every_output_states_the_default_cut(saved_down_to_nothing):
         ax = plot(found)
         assert "0.75 (best F1)" in reading.text(ax)
         assert re.search(r"0\.75, [\w ]*maximised F1", ep.caption(ax))
-    assert "a confidence threshold of 0.75" in ep.table(found.errors()).attrs["note"]
+    assert "confidence threshold is 0.75" in ep.table(found.errors()).attrs["note"]
     assert "0.75" in repr(found.errors())
 
 

@@ -34,6 +34,7 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.options import IntervalOptions
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.survival import Censored
+from evalplots._plots._classification.calibration_legend import bins_sentence, histogram_sentence
 from evalplots._plots._classification.calibration_methods import (
     GROUPINGS,
     groups_in_words,
@@ -72,7 +73,7 @@ from evalplots._plots._shared.layer import (
     layers_of,
     tabulates,
 )
-from evalplots._plots._shared.prose import models_in_prose, plural, without_stop
+from evalplots._plots._shared.prose import models_in_prose, plural
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -324,24 +325,9 @@ class CalibrationLayer(CaseLayer[Calibration]):
             return
         layers = [layer for layer in layers_of(state) if isinstance(layer, CalibrationLayer)]
         shown = [name for layer in layers for name in layer.with_histogram]
-        scores = tr("predicted probabilities")
-        if len(shown) < len(_names_on(state)) and all(shown):
-            scores = tr("the predicted probabilities of {}", models_in_prose(tr, shown))
-        if self.is_top_label:
-            sentence = (
-                "Histograms show {} when right (up) and wrong (down), each on its own square-root"
-                " scale."
-            )
-        else:
-            sentence = (
-                "Histograms show {} for those with (up) and without (down) the outcome, each on "
-                "its own square-root scale."
-            )
-        text = tr(sentence, scores)
-        horizons = [curve._sample.horizon for curve in self.results]
-        if self.with_histogram and any(horizon and horizon.censored for horizon in horizons):
-            text = tr("{} and weighted for censoring.", without_stop(tr, text))
-        yield text
+        models = shown if len(shown) < len(_names_on(state)) and all(shown) else []
+        curves = [curve for layer in layers for curve in layer.results]
+        yield histogram_sentence(tr, curves, models)
 
     def sentences(
         self, tr: Translator, series: Series[Calibration], state: AxesState
@@ -352,7 +338,7 @@ class CalibrationLayer(CaseLayer[Calibration]):
         if curve.strategy == "isotonic":
             yield tr("The curve is an isotonic regression.")
         elif curve.strategy != "smooth":
-            yield _bins_sentence(tr, curve, has_bars=can_be_seen(state, "intervals"))
+            yield bins_sentence(tr, curve, has_bars=can_be_seen(state, "intervals"))
         yield from self.table_notes(tr, series)
         yield from self.band_sentences(tr, series.name, curve, state)
 
@@ -476,29 +462,6 @@ def _remove_details(state: AxesState) -> None:
 def _names_on(state: AxesState) -> list[str]:
     """Return the names of all the series on an Axes."""
     return [name for layer in layers_of(state) for name in layer.names]
-
-
-def _bins_sentence(tr: Translator, curve: Calibration, has_bars: bool) -> str:
-    """Return the legend's sentence on the dots of a binned curve, and on their error bars."""
-    if curve._sample.horizon and curve._sample.horizon.has_competing:
-        dots = tr(
-            "Points are cumulative incidences in {} groups of predicted risk", len(curve.predicted)
-        )
-    elif curve._sample.horizon:
-        dots = tr(
-            "Points are Kaplan–Meier risks in {} groups of predicted risk", len(curve.predicted)
-        )
-    else:
-        dots = tr(
-            "Points are observed proportions in {} groups of predicted probability",
-            len(curve.predicted),
-        )
-    level = curve._confidence.level
-    return (
-        tr("{}, with {} CIs.", dots, tr.percentage(level))
-        if level and has_bars
-        else tr("{}.", dots)
-    )
 
 
 def _discrete_band_sentence(tr: Translator, model: str) -> str:

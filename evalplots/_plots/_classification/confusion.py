@@ -447,7 +447,8 @@ class DetectorMatrixLayer(MatrixLayer):
         yield from matching_sentences(tr, self.detection, is_of_ap=False)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        return matching_statements(tr, self.detection, is_of_ap=False)
+        sentence = "Detections were counted in the confusion matrix at an IoU threshold of {}."
+        return matching_statements(tr, self.detection, sentence)
 
 
 def _axes_of_grid(style: Mapping[str, Any]) -> Axes | None:

@@ -269,7 +269,7 @@ class DecisionLayer(CaseLayer[DecisionCurve]):
         return notes | super().footnotes(tr, series)
 
     def methods(self, tr: Translator, series: Series[DecisionCurve]) -> Iterator[Statement]:
-        return net_benefit_statements(tr, series.result._sample)
+        return net_benefit_statements(tr, series.result._sample, is_curve=True)
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         if can_be_seen(state, "strategy"):

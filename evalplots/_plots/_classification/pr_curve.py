@@ -367,7 +367,7 @@ class DetectorPrLayer(Layer[Detection]):
         yield from matching_sentences(tr, series.result, is_of_ap=True)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        yield from matching_statements(tr, series.result, is_of_ap=True)
+        yield from matching_statements(tr, series.result)
         if len(series.result.per_class) > 1:
             yield mean_ap_statement(tr)
 

@@ -385,7 +385,11 @@ class DetectorTradeoffLayer(_MetricsLayer[Detection]):
         return matching_sentences(tr, series.result, is_of_ap=False)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        return matching_statements(tr, series.result, is_of_ap=False)
+        sentence = (
+            "At each confidence threshold, detections of all classes were pooled, and matched at "
+            "an IoU of at least {}."
+        )
+        return matching_statements(tr, series.result, sentence)
 
     def records(self, table: TableWriter, series: Series[Detection]) -> Iterator[Record]:
         if series.result.point is not None:

@@ -333,8 +333,7 @@ def split_statements(tr: Translator, result: PairedScores) -> Iterator[Statement
         splits = _splits_in_words(tr, result)
     elif result.splits and result.test_ratio:
         sentence = (
-            "Metrics were averaged over {} cross-validation splits, with a test-to-training ratio"
-            " of {}."
+            "Metrics were averaged over {} cross-validation splits (test-to-training ratio {})."
         )
         text = tr(sentence, _split_count(result), tr.plain(f"{result.test_ratio:.3g}"))
     elif result._are_runs and shows_sd(result):

@@ -7,10 +7,11 @@ from typing import Any
 
 from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.names import (
+    BARE_LABELS,
     BARE_OUTCOMES,
+    is_condition,
     is_known_event,
     is_noun_phrase,
-    is_survivable,
     variable_in_prose,
     variables_in_prose,
 )
@@ -98,7 +99,7 @@ def named_outcome(event: str | None, designs: Iterable[Design]) -> str:
     designs = list(designs)
     given = {design.event_name for design in designs}
     if len(given) == 1 and all(given):
-        return given.pop()
+        return _renamed(event, designs[0])
     if event:
         return event
     columns = {_outcome_of(design) for design in designs}
@@ -106,10 +107,22 @@ def named_outcome(event: str | None, designs: Iterable[Design]) -> str:
     return name if name.isalpha() and name.casefold() not in BARE_OUTCOMES else ""
 
 
+def _renamed(event: str | None, design: Design) -> str:
+    """Return the user's name for an outcome, with the level if the model is of another than 1."""
+    if not event or event == design.outcome or design.is_ordinal:
+        return design.event_name
+    level = event.removeprefix(f"{design.outcome} = ")
+    if level == event:  # another column, such as that of the failures
+        return event
+    if level in {*BARE_LABELS, "是"} or level.casefold() == design.event_name.casefold():
+        return design.event_name
+    return f"{design.event_name} = {level}"
+
+
 def _outcome_of(design: Design) -> str:
     """Return a model's outcome. A Cox model's column of flags seldom has the name of its event."""
     is_event = (
-        is_known_event(design.outcome) or is_survivable(design.outcome) or "死亡" in design.outcome
+        is_known_event(design.outcome) or is_condition(design.outcome) or "死亡" in design.outcome
     )
     return design.outcome if is_event or "Cox" not in design.kind else ""
 

@@ -37,6 +37,7 @@ from evalplots._plots._manuscript.panel_thresholds import thresholds_by_panel
 from evalplots._plots._manuscript.panels import (
     as_typed,
     estimates_shown,
+    label_in_prose,
     label_of,
     letters_of,
     named_layers,
@@ -115,15 +116,15 @@ def caption(
         raise TypeError(f"fig must be a matplotlib Figure or Axes; got {type(fig).__name__}.")
     if not isinstance(title, str | None):
         raise TypeError(f"title must be text; got {type(title).__name__}.")
-    names = read_subjects(subjects)
     states = panels_of(fig)
+    layers = [layer for state in states for layer in state.layers]
+    names = read_subjects(subjects, layers)
     language = lang or states[0].lang
     letters = letters_of(fig, states)
     known_names = names_by_checksum(states)
     models = [name for state in states for name in model_names(state, known_names)]
     is_clinical = speaks_of_cut_offs(states)
     tr = Prose(states[0].number_format, language, is_clinical, names, tuple(models))
-    layers = [layer for state in states for layer in state.layers]
     tr = replace(tr, cuts_probabilities=are_cuts_of_probabilities(layers))
 
     sizes = list(size_sentences(tr, states, letters))
@@ -242,7 +243,7 @@ def _arranged(
         texts = unsaid[panels]
         if not texts:
             continue
-        where = label_of(letters, panels)
+        where = label_in_prose(tr, letters, panels)
         if len(panels) == len(openings):
             where = tr("both panels") if len(panels) == 2 else tr("all panels")
         parts.append(tr("In {}, {}", where, continued(joined(tr, texts))))

@@ -3,20 +3,20 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from evalplots._canvas.state import AxesState
+from evalplots._canvas.state import AxesState, title_of
 from evalplots._inputs.censoring import Horizon
 from evalplots._inputs.samples import Sample
 from evalplots._plots._manuscript.counts import (
-    BARE_LABELS,
     are_causes_of_one_cohort,
     outcomes_in_words,
     with_classes,
     with_events,
 )
-from evalplots._plots._manuscript.panels import cases_in, label_of, named_layers, title_of
-from evalplots._plots._shared.layer import ModelCases
+from evalplots._plots._manuscript.panels import cases_in, label_in_prose, label_of, named_layers
+from evalplots._plots._shared.layer import Layer, ModelCases
+from evalplots._plots._shared.names import BARE_LABELS
 from evalplots._plots._shared.prose import (
     Names,
     Prose,
@@ -31,6 +31,7 @@ from evalplots._plots._shared.translations import Translator
 Subjects = str | tuple[str, str] | None
 # As in "569 tumours" or "569 例患者", and not in "3D scans".
 _WITH_COUNT = re.compile(r"(?P<count>\d[\d,]*)(?: ?[例名个個幅张張只隻] ?| )(?P<noun>\D.*)")
+_UNIT_OF_AGE = re.compile(r"岁|歲|周|週|月|(?:year|month|week|day)s?\b")
 _MOST_COHORTS = 6  # whose sizes are given one by one
 
 
@@ -45,20 +46,30 @@ class _Counted(NamedTuple):
     cases: ModelCases  # with what else the layer knows of them
 
 
-def read_subjects(subjects: Subjects) -> Names:
+def read_subjects(subjects: Subjects, layers: Sequence[Layer[Any]]) -> Names:
     """Return the user's names for what is counted and for its clusters, and any count."""
     match subjects:
         case None:
             return Names()
-        case str() if parts := _WITH_COUNT.fullmatch(subjects):
-            return Names(parts["noun"], size=int(parts["count"].replace(",", "")))
         case str():
-            return Names(subjects)
+            return _with_count(subjects.strip(), layers)
         case [str() as counted, str() as clusters]:
-            return read_subjects(counted)._replace(clusters=clusters)
+            return _with_count(counted.strip(), layers)._replace(clusters=clusters.strip() or None)
     raise TypeError(
         f'subjects must be text, or a pair such as ("eyes", "patients"); got {subjects!r}.'
     )
+
+
+def _with_count(subjects: str, layers: Sequence[Layer[Any]]) -> Names:
+    """Split a leading count from the subjects' name, unless it is part of it: "12 lead ECGs"."""
+    parts = _WITH_COUNT.fullmatch(subjects)
+    if parts is None or _UNIT_OF_AGE.match(parts["noun"]):
+        return Names(subjects or None)
+    count = int(parts["count"].replace(",", ""))
+    sizes = [sample.groups or sample.cases or 0 for layer in layers for sample in layer.samples()]
+    if count < min(sizes, default=0):
+        return Names(subjects)
+    return Names(parts["noun"], size=count)
 
 
 def named_cohort(tr: Prose, states: Sequence[AxesState]) -> str:
@@ -127,7 +138,7 @@ def _endpoint_sentences(
         sample = counted.sample
         assert sample.horizon is not None
         outcomes = outcomes_in_words(tr, sample.events or 0, sample.horizon)
-        yield tr("{}.", tr("In {}, {}", label_of(letters, [counted.state]), outcomes))
+        yield tr("{}.", tr("In {}, {}", label_in_prose(tr, letters, [counted.state]), outcomes))
 
 
 def _cohorts_in(tr: Prose, states: Sequence[AxesState]) -> list[list[_Counted]]:
@@ -268,7 +279,8 @@ def _under_name(
         is_told_apart = not any(title_of(counted.state) in titles for counted in others)
         if all(map(is_cohort, titles)) and is_told_apart:
             return _of_named_cohort(tr, listed(tr, titles), text, where if len(panels) > 1 else "")
-        return tr("Data in {} are from {}" if tr.subjects else "In {}, {}", where, text)
+        sentence = "Data in {} are from {}" if tr.subjects else "In {}, {}"
+        return tr(sentence, label_in_prose(tr, letters, panels), text)
     names = [counted.name or tr("Model") for counted in cohort]
     if where and any(counted.name in names for counted in others):
         return tr("{}: {}", tr("{} in {}", listed(tr, names), where), text)

@@ -8,8 +8,10 @@ from typing import NamedTuple
 from evalplots._inputs.censoring import Horizon
 from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.names import (
+    BARE_LABELS,
     are_people,
     are_two_diseases,
+    is_endpoint,
     is_noun_phrase,
     kind_of_label,
     name_in_prose,
@@ -20,10 +22,9 @@ from evalplots._plots._shared.names import (
 from evalplots._plots._shared.prose import Prose, either, in_turn, listed
 from evalplots._plots._shared.translations import Translator
 
-BARE_LABELS = {"1", "True", "yes", "Yes"}  # names of a positive class that say nothing
-# An event may be named by its endpoint, such as "overall survival" or "PFS", which nobody suffers.
-_ENDPOINT = re.compile(r"(?i:survival|mortality|free|time to)|\b[A-Z]{1,3}S\b")
 _STATES_OF_DISEASE = ("benign", "malignant", "metastatic")  # which a person has, and is not
+_MALIGNANT_AND_BENIGN = {("malignant", "benign"), ("恶性", "良性"), ("惡性", "良性")}
+_LESIONS = re.compile("(?:nodules|lesions|tumou?rs|masses|结节|結節|瘤|肿块|腫塊|病[变變灶])$")
 _MOST_CLASSES = 8  # whose sizes a legend lists
 _WITH_OUTCOME = {  # by how the outcome's name fits a sentence
     "noun": "{}, including {} ({}) with {}",
@@ -76,6 +77,8 @@ def _with_binary_outcome(
     if not names:
         return tr("{}, including {} ({}) with the outcome", size, events, share)
     sentence, name = _outcome_in_words(tr, str(names[0]))
+    if sample.events == 1 and sentence == _WITH_OUTCOME["adjective"]:
+        sentence = "{}; {} ({}) was {}"
     text = tr(sentence, size, events, share, name)
     if other := other_disease(tr, samples):
         others = tr.count((sample.cases or 0) - (sample.events or 0))
@@ -83,17 +86,33 @@ def _with_binary_outcome(
     return text
 
 
+def _two_classes(samples: Sequence[Sample]) -> tuple[str, str]:
+    """Return the names of the positive class and of the other; empty unless all samples agree."""
+    named = [sample for sample in samples if sample.positive not in {None, *BARE_LABELS}]
+    positives = {sample.positive for sample in named}
+    negatives = {sample.negative for sample in named} - {None}
+    match [*positives], [*negatives]:
+        case [str() as positive], [str() as negative]:
+            return positive, negative
+    return "", ""
+
+
 def other_disease(tr: Translator, samples: Sequence[Sample]) -> str:
     """Return the disease of those who lack the outcome, as in a differential diagnosis; or ""."""
-    pairs = {
-        (sample.positive, sample.negative)
-        for sample in samples
-        if sample.positive not in BARE_LABELS
-    }
-    match list(pairs):
-        case [(str() as positive, str() as negative)] if are_two_diseases(tr, positive, negative):
-            return name_in_prose(tr, negative)
-    return ""
+    positive, negative = _two_classes(samples)
+    return name_in_prose(tr, negative) if are_two_diseases(tr, positive, negative) else ""
+
+
+def contrast_in_words(tr: Translator, samples: Sequence[Sample]) -> str:
+    """Return words such as "distinguishing cancer from cirrhosis"; "" for any other outcome."""
+    positive, negative = _two_classes(samples)
+    if other := other_disease(tr, samples):
+        return tr("distinguishing {} from {}", name_in_prose(tr, positive), other)
+    if (positive.lower(), negative.lower()) not in _MALIGNANT_AND_BENIGN:
+        return ""
+    subjects = tr.subjects if isinstance(tr, Prose) else None
+    things = subjects if subjects and _LESIONS.search(subjects) else tr("disease")
+    return tr("distinguishing malignant from benign {}", things)
 
 
 def with_classes(tr: Translator, size: str, classes: Mapping[str, float]) -> str:
@@ -182,7 +201,7 @@ def _had_event(tr: Translator, events: int, name: str | None, auxiliary: str = "
         return tr("{} had an event", count)
     if tr.lang == "en" and kind_of_label(name) == "died":
         return f"{count}{auxiliary} died"
-    if tr.lang == "en" and is_noun_phrase(name) and not _ENDPOINT.search(name):
+    if tr.lang == "en" and is_noun_phrase(name) and not is_endpoint(name):
         return f"{count}{auxiliary} experienced {variable_in_prose(tr, name)}"
     return tr("{0} had an event ({1})", count, variable_in_prose(tr, name))
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from evalplots._canvas.state import AxesState
+from evalplots._canvas.state import AxesState, title_of
 from evalplots._inputs.samples import Sample
-from evalplots._plots._manuscript.counts import BARE_LABELS, other_disease
+from evalplots._plots._manuscript.counts import contrast_in_words
 from evalplots._plots._manuscript.leads import KnownNames, model_names
-from evalplots._plots._manuscript.panels import cases_in, named_layers, title_of
+from evalplots._plots._manuscript.panels import cases_in, named_layers
 from evalplots._plots._shared.layer import Layer, Topic
 from evalplots._plots._shared.names import (
+    BARE_LABELS,
     can_be_predicted,
     name_in_prose,
     split_unit,
@@ -33,7 +34,10 @@ def heading_sentences(
 ) -> Iterator[str]:
     """Yield a sentence on what the figure as a whole shows, if there is anything to say."""
     layers = [named_layers(state)[0] for state in states]
-    if all(layer.theme(tr) for layer in layers):
+    themes = {layer.theme(tr) for layer in layers}
+    groupings = {layer.grouping() for layer in layers}
+    # Where both differ, two lists would pair each theme with each grouping.
+    if all(themes) and (len(themes) == 1 or len(groupings) == 1 or not all(groupings)):
         yield tr("{}.", _of_themes(tr, layers))
         return
 
@@ -49,13 +53,12 @@ def heading_sentences(
     else:
         heading = tr("Predictive performance")
 
-    samples = [cases.sample for state in states for cases in cases_in(state) if cases.sample]
-    other = other_disease(tr, samples)
+    contrast = contrast_in_words(tr, _samples_in(states)) if _have_one_outcome(states) else ""
     tools = [layer for layer in layers if layer.is_said_by_subject]  # such as a nomogram
     if len(tools) == 1 and outcome and names == tr("the model"):
         yield tr("{}, and its performance.", tools[0].title(tr, is_several=False))
-    elif outcome and names and other:
-        yield tr("Performance of {} in distinguishing {} from {}.", names, outcome, other)
+    elif contrast and names:
+        yield tr("Performance of {} in {}.", names, contrast)
     elif outcome and names:
         yield tr("Performance of {} in predicting {}.", names, outcome)
     elif outcome:
@@ -97,7 +100,28 @@ def _models_in_words(
     # A title that is not a cohort's may be that of another model.
     titles = [title_of(state) for state in states]
     may_be_several = any(title and not is_cohort(title) for title in titles)
-    return tr("the model") if is_model and not may_be_several else ""
+    return tr("the model") if is_model and not may_be_several and _have_one_score(states) else ""
+
+
+def _samples_in(states: list[AxesState]) -> list[Sample]:
+    """Return the sample of each model in these panels."""
+    return [cases.sample for state in states for cases in cases_in(state) if cases.sample]
+
+
+def _have_one_score(states: list[AxesState]) -> bool:
+    """Whether panels that judge the same cases alike judge the same scores."""
+    samples = [sample for sample in _samples_in(states) if sample.checksum and sample.truth]
+    designs = {(sample.truth, sample.weighted, sample.groups) for sample in samples}
+    return len({sample.checksum for sample in samples}) <= len(designs)
+
+
+def _have_one_outcome(states: list[AxesState]) -> bool:
+    """Whether each panel that does not name its outcome is a cohort, or has another's truth."""
+    named = [sample for sample in _samples_in(states) if _event_names([sample])]
+    truths = {sample.truth for sample in named}
+    others = [state for state in states if not is_cohort(title_of(state))]
+    unnamed = [sample for sample in _samples_in(others) if not _event_names([sample])]
+    return not named or all(sample.truth in {None, *truths} for sample in unnamed)
 
 
 def outcome_of(tr: Translator, states: list[AxesState]) -> str:
@@ -105,8 +129,9 @@ def outcome_of(tr: Translator, states: list[AxesState]) -> str:
     judging = [state for state in states if named_layers(state)[0].is_of_performance]
     if quantity := _shared_quantity(judging):
         return variable_in_prose(tr, quantity)
-    samples = [cases.sample for state in judging for cases in cases_in(state) if cases.sample]
-    if any(sample.events is None for sample in samples):  # as with several classes
+    samples = _samples_in(judging)
+    has_many_classes = any(sample.events is None for sample in samples)
+    if has_many_classes or not _have_one_outcome(judging):
         return ""
     match list(_event_names(samples) or _names_from_fits(states, samples)):
         case [name] if can_be_predicted(tr, name):

@@ -26,7 +26,7 @@ from evalplots._plots._shared.method_names import (
     WEIGHTED,
     in_words,
 )
-from evalplots._plots._shared.prose import Prose, continued, without_stop
+from evalplots._plots._shared.prose import Prose, clauses, continued, without_stop
 from evalplots._plots._shared.translations import Translator
 from evalplots._stats.area_variance import MOST_RECOMPUTED
 
@@ -95,9 +95,10 @@ def _of_intervals(
         alike = [use for use in intervals if (use.topic, use.level) == (topic, level)]
         methods = by_method(tr, alike)
         percent = tr.percentage(level or 0)
-        if len(methods) == 1:
-            ((method, metrics),) = methods
-            text = tr("The {} CIs for {} were based on {}.", percent, metrics, method)
+        if len(methods) == 1 or tr.lang.startswith("zh"):  # which repeats the subject
+            sentence = "The {} CIs for {} were based on {}."
+            texts = (tr(sentence, percent, metrics, method) for method, metrics in methods)
+            text = tr("{}.", clauses(tr, (without_stop(tr, each) for each in texts)))
         else:
             text = tr("The {} CIs were based on {}.", percent, method_list(tr, methods))
         others = [use for use in intervals if use.topic == topic and use.level != level]
@@ -212,9 +213,11 @@ def _cluster_sentence(tr: Prose, uses: Sequence[Use]) -> str:
             "{} (or, for {}, its linear approximation)", method, metrics_of(tr, approximated)
         )
     if tr.subjects and tr.names.clusters:
-        sentence = "To account for the clustering of {} within {}, variances were estimated by {}."
+        sentence = (
+            "To account for the clustering of {} within {}, standard errors were estimated by {}."
+        )
         return tr(sentence, tr.subjects, tr.names.clusters, method)
-    return tr("To account for clustering, variances were estimated by {}.", method)
+    return tr("To account for clustering, standard errors were estimated by {}.", method)
 
 
 def _is_jackknife_approximated(use: Use) -> bool:

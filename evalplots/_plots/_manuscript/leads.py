@@ -42,14 +42,12 @@ def lead(
     names_models: bool,
     is_plural: bool = False,
 ) -> str:
-    """Return a panel's opening: a sentence for each set of calls that have the same `by`."""
-    by_variable: dict[str | None, list[Layer[Any]]] = {}
+    """Return a panel's opening: a sentence for each set of calls with one `by` and one theme."""
+    alike: dict[tuple[str | None, str], list[Layer[Any]]] = {}
     for layer in named_layers(state):
-        by_variable.setdefault(layer.by, []).append(layer)
-    names_models = names_models or len(by_variable) > 1
-    openings = (
-        _opening(tr, layers, known, names_models, is_plural) for layers in by_variable.values()
-    )
+        alike.setdefault((layer.by, layer.theme(tr)), []).append(layer)
+    names_models = names_models or len(alike) > 1
+    openings = (_opening(tr, layers, known, names_models, is_plural) for layers in alike.values())
     return joined(tr, openings)
 
 

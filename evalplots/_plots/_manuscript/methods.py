@@ -99,7 +99,8 @@ def methods(*sources: Any, subjects: Subjects = None, lang: Lang | None = None) 
         source.layer.is_clinical or source.tr.is_clinical for source in with_thresholds
     )
     models = tuple(name for source in layers for name in models_of(source.layer, {}))
-    tr = Prose(first.style, lang or first.lang, is_clinical, read_subjects(subjects), models)
+    names = read_subjects(subjects, [source.layer for source in layers])
+    tr = Prose(first.style, lang or first.lang, is_clinical, names, models)
     tr = replace(tr, cuts_probabilities=are_cuts_of_probabilities([each.layer for each in layers]))
     paragraph = with_citations(tr, _paragraph(tr, layers))
     return as_typed(_with_intervals_defined(tr, paragraph))
@@ -166,7 +167,7 @@ def _paragraph(tr: Prose, sources: list[Source]) -> str:
     ]
     in_order = sorted(statements, key=lambda statement: statement.topic)
     sentences = _said_once(tr, [statement.text for statement in in_order])
-    sentences += _of_fixed_models(tr, uses)
+    sentences += _of_fixed_models(tr, sources, uses)
     sentences.append(_software_sentence(tr, sources))
     return joined(tr, sentences)
 
@@ -256,9 +257,12 @@ def _with_intervals_defined(tr: Translator, paragraph: str) -> str:
     return before + in_full + after
 
 
-def _of_fixed_models(tr: Translator, uses: list[Use]) -> Iterator[str]:
+def _of_fixed_models(tr: Translator, sources: list[Source], uses: list[Use]) -> Iterator[str]:
     """Say that a model's intervals cover only its test cases, if it has any such intervals."""
-    if not any(use.topic.is_of_models and not use.is_test for use in uses):
+    topics = {use.topic for use in uses if not use.is_test}
+    has_model = any(source.layer.topic.is_of_models for source in sources)
+    is_models_auc = has_model and Topic.DISCRIMINATION in topics  # and not a marker's
+    if not (is_models_auc or any(topic.is_of_models for topic in topics)):
         return
     text = tr("CIs for performance metrics do not include uncertainty from model fitting.")
     if any(map(is_over_splits, uses)):
@@ -314,6 +318,8 @@ def _thresholds(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
     has_given = any(not aim_of(tr, named.point) for named in points)
     is_single = len({named.point.threshold for named in points if aim_of(tr, named.point)}) == 1
     subject = tr("The threshold was" if is_single else "Thresholds were")
+    if all(named.is_of_detections for named in points):  # which have an IoU threshold too
+        subject = tr("The confidence threshold was" if is_single else "Confidence thresholds were")
     for named in points:
         point = named.point
         aim = aim_of(tr, point, has_sensitivity="Sensitivity" in labels)

@@ -5,17 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 
-from evalplots._canvas.state import AxesState
+from evalplots._canvas.state import AxesState, title_of
 from evalplots._plots._manuscript.cases import (
     named_cohort,
 )
+from evalplots._plots._manuscript.counts import contrast_in_words
 from evalplots._plots._manuscript.heading import outcome_of
 from evalplots._plots._manuscript.leads import KnownNames, lead, model_names
 from evalplots._plots._manuscript.panels import (
     label_of,
     named_layers,
-    title_of,
 )
+from evalplots._plots._shared.layer import Topic
 from evalplots._plots._shared.names import (
     split_unit,
     variable_in_prose,
@@ -28,6 +29,7 @@ from evalplots._plots._shared.prose import (
     each_model_in_prose,
     is_cohort,
     listed,
+    models_in_prose,
     without_stop,
 )
 from evalplots._plots._shared.translations import Translator
@@ -46,17 +48,32 @@ def of_one_panel(
         return sizes
     names_models = not has_names(title, model_names(state, known_names))
     opening = lead(tr, state, known_names, names_models=names_models)
+    if not title and (diagnosis := _differential_opening(tr, state, known_names)):
+        return [diagnosis, *sizes]
     cohort = named_cohort(tr, [state])
     if tr.lang != "en":
         needs_verb = title and not without_stop(tr, opening).endswith(("图", "圖", "図"))
         return [tr("The figure shows {}", opening) if needs_verb else opening, *sizes]
-    if not cohort or len({layer.by for layer in layers}) > 1:
+    if not cohort or len({(layer.by, layer.theme(tr)) for layer in layers}) > 1:
         return [opening, *sizes]
     subject = without_stop(tr, opening)
     if subject.endswith((" plot", " matrix", " chart")):
         return [f"{subject} for {cohort}."]
     is_crowded = any(words in subject for words in (" in ", ", for ", " plot of ", " for optimism"))
     return [opening, *sizes] if is_crowded else [f"{subject} in {cohort}."]
+
+
+def _differential_opening(tr: Prose, state: AxesState, known_names: KnownNames) -> str:
+    """Return an opening that says which two diseases the curves tell apart; "" if none do."""
+    layers = named_layers(state)
+    contrast = contrast_in_words(tr, [sample for layer in layers for sample in layer.samples()])
+    are_plain = all(layer.topic == Topic.DISCRIMINATION and layer.by is None for layer in layers)
+    if not (contrast and are_plain):
+        return ""
+    curves = without_stop(tr, lead(tr, state, known_names, names_models=False))
+    if models := model_names(state, known_names):
+        return tr("{}.", tr("{0} for {1} in {2}", curves, models_in_prose(tr, models), contrast))
+    return tr("{}.", tr("{0} for {1}", curves, contrast))
 
 
 def own_title(tr: Prose, state: AxesState, known_names: KnownNames) -> str | None:

@@ -2,10 +2,15 @@
 
 from collections.abc import Mapping
 
-from evalplots._canvas.state import AxesState
+from evalplots._canvas.state import AxesState, title_of
 from evalplots._plots._manuscript.inference import widening_sentences
 from evalplots._plots._manuscript.leads import KnownNames, count_circles, model_names
-from evalplots._plots._manuscript.panels import estimates_shown, label_of, named_layers, title_of
+from evalplots._plots._manuscript.panels import (
+    estimates_shown,
+    label_in_prose,
+    label_of,
+    named_layers,
+)
 from evalplots._plots._manuscript.thresholds import (
     NamedPoint,
     Origins,
@@ -47,7 +52,7 @@ def thresholds_by_panel(
         on_marks = [tr("{}.", marks)] if marks else []
         source = None if is_shared else _panel_with_its_threshold(state, points)
         if source is not None:
-            same = tr("The threshold is the same as in {}.", label_of(letters, [source]))
+            same = tr("The threshold is the same as in {}.", label_in_prose(tr, letters, [source]))
             sentences[state] = [*on_marks, same]
             continue
         # A detector's sentence on its threshold is also that of its other plots.

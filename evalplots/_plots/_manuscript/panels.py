@@ -11,8 +11,7 @@ from matplotlib.figure import FigureBase
 
 from evalplots._canvas.layout.letters import in_reading_order
 from evalplots._canvas.layout.plan import plan_of
-from evalplots._canvas.layout.slots import titles_of
-from evalplots._canvas.state import AxesState, state_of, states_in, with_insets
+from evalplots._canvas.state import AxesState, state_of, states_in, title_of, with_insets
 from evalplots._plots._shared.layer import Layer, ModelCases, layers_of
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots.metrics import Estimate
@@ -30,12 +29,6 @@ def panels_of(source: Axes | FigureBase) -> list[AxesState]:
     if not states:
         raise ValueError(f"This {type(source).__name__} holds no plot of evalplots.")
     return states
-
-
-def title_of(state: AxesState) -> str:
-    """Return a panel's title as the user typed it, before any wrapping."""
-    titles = [state.overrides.original(title, "text") for title in titles_of(state.ax)]
-    return " ".join(filter(None, titles))
 
 
 def letters_of(source: Axes | FigureBase, states: Sequence[AxesState]) -> dict[AxesState, str]:
@@ -78,6 +71,17 @@ def label_of(letters: Mapping[AxesState, str], group: Iterable[AxesState]) -> st
             runs.append([letter])
     texts = [f"{run[0]}–{run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs]
     return f"({', '.join(texts)})"
+
+
+def label_in_prose(
+    tr: Translator, letters: Mapping[AxesState, str], group: Iterable[AxesState]
+) -> str:
+    """Return the label of a group of panels within a sentence, where Chinese writes 图 a、b."""
+    group = list(group)
+    label = label_of(letters, group)
+    if not tr.lang.startswith("zh") or any(len(letters[state]) != 1 for state in group):
+        return label
+    return tr("panel {}", label.strip("()").replace(", ", "、"))
 
 
 def names_by_checksum(states: Sequence[AxesState]) -> dict[int | None, str]:

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
-from evalplots._canvas.state import AxesState
+from evalplots._canvas.state import AxesState, title_of
 from evalplots._plots._manuscript.inference import Estimates, is_test
-from evalplots._plots._manuscript.panels import named_layers, panels_of, title_of
+from evalplots._plots._manuscript.panels import named_layers, panels_of
 from evalplots._plots._shared.layer import Layer
 from evalplots._plots._shared.translations import Translator
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
 from evalplots._canvas.layout.context import Words
-from evalplots._canvas.state import shared_decimals, states_in
+from evalplots._canvas.state import shared_decimals, states_in, title_of
 from evalplots._canvas.text import without_interval
 from evalplots._config import settings
 from evalplots._inputs.samples import Sample
@@ -20,7 +20,6 @@ from evalplots._plots._manuscript.panels import (
     named_layers,
     names_by_checksum,
     panels_of,
-    title_of,
 )
 from evalplots._plots._shared.estimates import Printed, PValue, Worded
 from evalplots._plots._shared.layer import Layer, Series, layer_of

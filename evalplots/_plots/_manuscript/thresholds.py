@@ -17,6 +17,7 @@ from evalplots._plots._shared.prose import (
     metric_in_prose,
     models_in_prose,
     without_stop,
+    without_units,
 )
 from evalplots._plots._shared.thresholds import amounts_in_words, cut_column, cut_text
 from evalplots._plots._shared.translations import Translator
@@ -36,6 +37,11 @@ class NamedPoint(NamedTuple):
     point: OperatingPoint
     is_by_subgroup: bool  # whether it is applied to each of several subgroups
     is_of_detections: bool = False
+    is_probability: bool = False  # or may be one, and so cannot have the unit in the model's name
+
+    def unit_in(self, name: str) -> str:
+        """Return the threshold's unit, from its model's name; "" if it has none."""
+        return "" if self.is_probability else split_unit(name)[1]
 
 
 # For a threshold that was chosen on one part of a figure and applied to another: that part.
@@ -50,12 +56,16 @@ def points_in(tr: Translator, layers: Sequence[Layer[Any]], unnamed: str = "") -
     points = []
     for layer in layers:
         is_of_detections = any(cases.noun == "images" for cases in layer.cases())
+        within_one = {
+            cases.model for cases in layer.cases() if cases.sample and cases.sample.are_proportions
+        }
         for name, point in layer.points():
             model = name if layer.by is not None else name or unnamed
             # A model that is also shown without subgroups may have another threshold there.
             if layer.by is not None and (name or unnamed) in whole_models:
                 model = tr("{}, by {}", name or tr("Model"), layer.by or tr("Subgroup").lower())
-            points.append(NamedPoint(model, point, layer.has_subgroups, is_of_detections))
+            named = NamedPoint(model, point, layer.has_subgroups, is_of_detections)
+            points.append(named._replace(is_probability=name in within_one))
     return points
 
 
@@ -104,6 +114,8 @@ def _with_choices(
 
 def circles_in_words(tr: Translator, points: Sequence[NamedPoint], circles: int) -> str:
     """Return the clause that says what this number of circles stands for."""
+    if circles > 1 and any(named.is_of_detections for named in points):
+        return tr("Circles mark the values at the selected threshold")
     if len(points) > 1 and not _is_one_cut(points):
         return tr("Circles mark the thresholds")
     return tr("Circles mark the threshold" if circles > 1 else "The circle marks the threshold")
@@ -139,24 +151,24 @@ def cut_sentences(tr: Translator, points: Sequence[NamedPoint], models: set[str]
     if points and all(named.model for named in points) and not _is_for_all(points, models):
         yield _cuts_by_model(tr, points)
         return
-    for _, point, _, is_of_detections in points:
+    for named in points:
         if _is_detectors_default(points):  # in the words of its matrix and its errors
-            yield counted_boxes_sentence(tr, tr.plain(point.printed), is_at_best_f1=True)
-        elif is_of_detections:
-            cut = cut_text(tr, point, signed=True)
+            yield counted_boxes_sentence(tr, tr.plain(named.point.printed), is_at_best_f1=True)
+        elif named.is_of_detections:
+            cut = cut_text(tr, named.point, signed=True)
             yield tr("Printed values are for detections with a confidence of {}.", cut)
         else:
-            yield _cut_sentence(tr, point, *(models if len(models) == 1 else ()))
+            yield _cut_sentence(tr, named, *(models if len(models) == 1 else ()))
 
 
 def _cuts_by_model(tr: Translator, points: Sequence[NamedPoint]) -> str:
     """Return the sentence that gives each named model's threshold."""
     models = list(dict.fromkeys(named.model for named in points))
     if _is_one_cut(points) and not points[0].is_of_detections:
-        if len(models) == 1 and split_unit(*models)[1]:
-            return _cut_sentence(tr, points[0].point, *models)  # which then names the marker
+        if len(models) == 1 and points[0].unit_in(*models):
+            return _cut_sentence(tr, points[0], *models)  # which then names the marker
         scope = tr("For {}", models_in_prose(tr, models))
-        return tr("{}, {}", scope, continued(_cut_sentence(tr, points[0].point)))
+        return tr("{}, {}", scope, continued(_cut_sentence(tr, points[0])))
     phrases = _each_cut(tr, points)
     if points[0].is_of_detections:
         return tr("Printed values are for detections with a confidence of {}.", phrases)
@@ -166,9 +178,13 @@ def _cuts_by_model(tr: Translator, points: Sequence[NamedPoint]) -> str:
 def _each_cut(tr: Translator, points: Sequence[NamedPoint]) -> str:
     """Return words such as "≥ 5 mg/L for CRP and ≥ 0.3 for the model"."""
     texts = cut_column(tr, [named.point for named in points], signed=True)
-    pairs = dict.fromkeys(zip((named.model for named in points), texts, strict=True))
-    names = each_model_in_prose(tr, (_as_cut(tr, split_unit(model)[0]) for model, _ in pairs))
-    cuts = [f"{cut} {split_unit(model)[1]}".strip() for model, cut in pairs]
+    pairs = dict.fromkeys(
+        (named.model, f"{text} {named.unit_in(named.model)}".strip())
+        for named, text in zip(points, texts, strict=True)
+    )
+    models = without_units([model for model, _ in pairs])
+    names = each_model_in_prose(tr, (_as_cut(tr, model) for model in models))
+    cuts = [cut for _, cut in pairs]
     return listed(tr, (tr("{1} for {0}", *pair) for pair in zip(names, cuts, strict=True)))
 
 
@@ -178,12 +194,15 @@ def _as_cut(tr: Translator, name: str) -> str:
     return tr("the output of {}", name) if is_model and tr.lang != "en" else name
 
 
-def _cut_sentence(tr: Translator, point: OperatingPoint, model: str = "") -> str:
+def _cut_sentence(tr: Translator, named: NamedPoint, model: str = "") -> str:
     """Return the sentence that gives one threshold. A marker has values in its own units."""
-    name, unit = split_unit(model)
+    point = named.point
+    name = split_unit(model)[0]
+    unit = named.unit_in(model)
     noun = tr("Scores" if 0 <= point.threshold <= 1 else "Values")
     if isinstance(tr, Prose) and tr.cuts_probabilities:
         noun = tr("Predicted probabilities")
+        unit = ""
     elif name and tr.lang.startswith("zh"):  # whose word for scores would not suit a marker
         noun = _as_cut(tr, name)
     elif unit:
@@ -195,8 +214,9 @@ def _is_detectors_default(points: Sequence[NamedPoint]) -> bool:
     """Whether the only threshold is that of an unnamed detector's best F1 on the same images."""
     if len(points) != 1:
         return False
-    model, point, _, is_of_detections = points[0]
-    return is_of_detections and not model and point.chosen and point._first_rule == "f1"
+    (named,) = points
+    is_best_f1 = named.point.chosen and named.point._first_rule == "f1"
+    return named.is_of_detections and not named.model and is_best_f1
 
 
 def choice_sentences(

@@ -261,7 +261,7 @@ def classifier_panels(
     task = read_classifiers(y_true, y_score, threshold, rows, intervals)
     main = _curve_options(palette, intervals)
     # A lone model's palette may name its classes, which only the first two panels colour.
-    is_by_class = isinstance(palette, Mapping) and not task.is_several
+    is_by_class = isinstance(palette, Mapping) and not task.models.is_mapping
     other = main | {"palette": None} if is_by_class else main
     if isinstance(task.first_cases, ScoredClasses):
         return _panels_of_classes(task, main, other)
@@ -292,9 +292,9 @@ def _panels_of_classes(
     models = task.models
     panels = [Panel(plot_roc, models, **main), Panel(plot_pr_curve, models, **main)]
     if task.is_multilabel:
-        if task.is_several and _is_chosen_for_each_label(task.threshold):
+        if models.is_mapping and _is_chosen_for_each_label(task.threshold):
             return panels  # a comparison needs one number for all labels
-        if task.is_several:
+        if models.is_mapping:
             return [*panels, Panel(compare_models, task.comparison(), palette=other["palette"])]
         matrices = task.matrix()
         by_label = [
@@ -304,7 +304,7 @@ def _panels_of_classes(
         return [*panels, *by_label]
     if task.are_probabilities:
         panels.append(Panel(plot_calibration, models, **other))
-    if task.is_several:
+    if models.is_mapping:
         return [*panels, *_comparison_panels(task.comparison(), other["palette"])]
     matrix = task.matrix()
     return [
@@ -332,10 +332,12 @@ def _panels_of_one_class(
     if task.is_several:
         panels = [Panel(plot_roc, models, **main), Panel(plot_pr_curve, models, **main)]
     else:
+        # A trade-off colours its metrics, which a palette of names lacks.
+        by_metric = other | {"palette": None} if isinstance(other["palette"], Mapping) else other
         panels = [
             Panel(plot_roc, models, threshold=cut, **main),
             Panel(plot_pr_curve, models, threshold=cut, **main),
-            Panel(plot_pr_tradeoff, models, threshold=cut, **other),
+            Panel(plot_pr_tradeoff, models, threshold=cut, **by_metric),
         ]
         if task.has_two_classes:
             look = {"summary": True, "normalize": True, "values": "both"}

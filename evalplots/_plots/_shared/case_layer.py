@@ -140,7 +140,7 @@ class CaseLayer(Layer[SomeResult]):
             )
             yield Statement(Topic.AVERAGES, tr(sentence, len(folds)), is_of_splits=True)
         if isinstance(series.result, Confusion) and series.result._is_of_highest_scores:
-            yield highest_score_statement(tr)
+            yield highest_score_statement(tr, is_matrix=self.subject == "Confusion matrix")
         if isinstance(series.result, ClassCurves | ClassMatrices):
             sentence = (
                 "Each class was evaluated against all other classes combined (one versus rest)."
@@ -148,7 +148,7 @@ class CaseLayer(Layer[SomeResult]):
             yield Statement(Topic.CLASSES, tr(sentence))
         if isinstance(series.result, ClassCurves) and "macro" in series.result.averages:
             sentence = "Macro averages were unweighted means over the classes."
-            yield Statement(Topic.AVERAGES, tr(sentence))
+            yield Statement(Topic.CLASSES, tr(sentence))
 
     def methods_of_marks(
         self, tr: Translator, series: Series[Any], state: AxesState
@@ -251,10 +251,11 @@ def band_sentence(tr: Translator, level: float) -> str:
     return tr("Shading shows pointwise {} CIs.", tr.percentage(level))
 
 
-def highest_score_statement(tr: Translator) -> Statement:
+def highest_score_statement(tr: Translator, *, is_matrix: bool = False) -> Statement:
     """Return what the Methods say of how scores for each class became one predicted class."""
-    text = tr("Observations were assigned to the class with the highest predicted score.")
-    return Statement(Topic.THRESHOLDS, text)
+    sentence = "For {}, observations were assigned to the class with the highest predicted score."
+    purpose = tr("the confusion matrix" if is_matrix else "classification metrics")
+    return Statement(Topic.THRESHOLDS, tr(sentence, ALL_OF), item=purpose)
 
 
 def risk_estimator(tr: Translator, horizon: Horizon) -> str:
@@ -279,27 +280,28 @@ def calibration_statements(
         sentence = "The calibration intercept was estimated with the slope fixed at 1."
         yield Statement(Topic.CALIBRATION, tr(sentence))
     if horizon and is_at_horizon and "observed_expected" in metrics:
-        yield observed_risk_statement(tr, horizon, tr.metric("observed_expected"))
+        sentence = "O/E was the observed risk, estimated by {}, divided by the mean predicted risk."
+        yield Statement(Topic.CALIBRATION, tr(sentence, risk_estimator(tr, horizon)))
 
 
-def observed_risk_statement(tr: Translator, horizon: Horizon, metric: str) -> Statement:
-    """Return what the Methods say of the observed risks in a metric, which is given in words."""
-    text = tr("For {}, observed risks were estimated by {}.", ALL_OF, risk_estimator(tr, horizon))
-    return Statement(Topic.CENSORING, text, item=metric)
-
-
-def net_benefit_statements(tr: Translator, sample: Sample) -> Iterator[Statement]:
+def net_benefit_statements(
+    tr: Translator, sample: Sample, *, is_curve: bool = False
+) -> Iterator[Statement]:
     """Yield what the Methods say of the net benefit, and of how it allows for censoring."""
-    benefit = cited(tr("net benefit"), "Vickers & Elkin, 2006")
+    aspect = tr("Clinical net benefit" if is_curve else "Clinical usefulness")
+    method = tr("decision curve analysis" if is_curve else "net benefit")
+    method = cited(method, "Vickers & Elkin, 2006")
     horizon = sample.horizon
     if horizon is None or horizon.time is None:
-        text = tr("{} was assessed by {}.", tr("Clinical usefulness"), benefit)
+        text = tr("{} was assessed by {}.", aspect, method)
         yield Statement(Topic.USEFULNESS, text, ("net_benefit",))
         return
-    text = tr("{} was assessed by {}.", at_times(tr, tr("Clinical usefulness"), ALL_OF), benefit)
+    text = tr("{} was assessed by {}.", at_times(tr, aspect, ALL_OF), method)
     time = tr.time(horizon.time, horizon.unit)
     yield Statement(Topic.USEFULNESS, text, ("net_benefit",), item=time)
-    yield observed_risk_statement(tr, horizon, cited(tr("net benefit"), "Vickers et al., 2008"))
+    benefit = cited(tr("net benefit"), "Vickers et al., 2008")
+    text = tr("For {}, observed risks were estimated by {}.", benefit, risk_estimator(tr, horizon))
+    yield Statement(Topic.USEFULNESS, text)
 
 
 def gap_note(tr: Translator, sample: Sample, values: Array) -> str:

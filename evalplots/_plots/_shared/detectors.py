@@ -96,9 +96,12 @@ def matching_sentences(
 
 
 def matching_statements(
-    tr: Translator, result: Detection | DetectionErrors, *, is_of_ap: bool
+    tr: Translator, result: Detection | DetectionErrors, of_counts: str = ""
 ) -> Iterator[Statement]:
-    """Yield what the Methods say of how boxes were matched, and of the average precision."""
+    """Yield what the Methods say of how boxes were matched, and of the average precision.
+
+    A plot that shows no average precision passes its own sentence on the IoU, as `of_counts`.
+    """
     protocol = cited(tr("the COCO protocol"), "Lin et al., 2014")
     sentence = (
         "Predicted boxes were matched to annotated boxes by their intersection over union (IoU), "
@@ -113,9 +116,8 @@ def matching_statements(
     if isinstance(result, DetectionErrors):
         return  # whose own sentence gives its threshold
     iou = tr.plain(f"{result._hit_iou:g}")
-    if not is_of_ap:
-        sentence = "In counts and rates of detections, a match required an IoU of at least {}."
-        yield Statement(Topic.DETECTION, tr(sentence, ONE_OF), item=iou)
+    if of_counts:
+        yield Statement(Topic.DETECTION, tr(of_counts, ONE_OF), item=iou)
         return
     thresholds = tr("at an IoU threshold of {}", iou)
     if result.iou_threshold == "coco":
@@ -135,7 +137,7 @@ def mean_ap_statement(tr: Translator) -> Statement:
 def counted_boxes_sentence(tr: Translator, least_score: str, is_at_best_f1: bool) -> str:
     """Return the legend's sentence on the least score of the boxes that are counted."""
     if is_at_best_f1:
-        sentence = "Counts are at a confidence threshold of {}, which maximised F1 in these data."
+        sentence = "The confidence threshold is {}, which maximised F1 in these data."
         return tr(sentence, least_score)
     return tr("Detections with a confidence under {} are not counted.", least_score)
 

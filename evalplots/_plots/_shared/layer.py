@@ -70,6 +70,7 @@ class Topic(IntEnum):
     DETECTION_ERRORS = auto()
     SEGMENTATION = auto()
     DISCRIMINATION = auto()
+    CLASSES = auto()
     THRESHOLDS = auto()
     CLASSIFICATION = auto()
     PREDICTION_ERROR = auto()  # of a continuous outcome
@@ -79,7 +80,6 @@ class Topic(IntEnum):
     CENSORING = auto()
     AGREEMENT = auto()
     OTHER_METRICS = auto()
-    CLASSES = auto()
     AVERAGES = auto()  # over classes, folds or runs
     VALIDATION = auto()
     VARIANCES = auto()

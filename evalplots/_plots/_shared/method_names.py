@@ -124,7 +124,9 @@ METHODS = {
     "log–log infinitesimal jackknife": _method(
         "the infinitesimal jackknife on the log–log scale", _JACKKNIFE
     ),
-    "paired half-samples of images": _method("a t test with a half-sample variance"),
+    "paired half-samples of images": _method(
+        "a t test with the variance estimated from random half-samples of the images"
+    ),
     "Gaffke": _method("Gaffke's bounded-mean method", "Gaffke, 2005"),
     "Gaffke test": _method("Gaffke's conservative bounded-mean test", "Gaffke, 2005"),
     "logit t": _method("the t method on the logit scale"),
@@ -228,11 +230,14 @@ def in_words(tr: Translator, method: str, resamples: int = 0) -> str:
         if resamples and not texts:
             text = tr("{} ({})", text, tr("{} resamples", tr.count(resamples)))
         texts.append(adapted(text, *sources) if is_adapted else cited(text, *sources))
-    return tr("{0} {1}", "", "").join(texts)
+    words, *qualifiers = texts
+    for qualifier in qualifiers:  # which Chinese puts first
+        words = tr("{0} {1}", words, qualifier)
+    return words
 
 
 def _half_samples_in_words(tr: Translator, resamples: int) -> str:
     """Return the method of a detector's intervals, which joins those of two sources."""
     halves = tr("{} random half-samples of the images", tr.count(resamples))
-    words = "{}, with the effective sample size and the small-sample bias estimated from {}"
+    words = "{} at an effective sample size estimated from {}, and widened for small-sample bias"
     return tr(words, in_words(tr, "Wilson"), adapted(halves, "Politis & Romano, 1994"))

@@ -75,6 +75,9 @@ BARE_OUTCOMES = (  # names of a column or a value, which do not say what the out
     *("y", "e", "endog", "cens", "status", "event", "outcome", "endpoint", "label", "target"),
     *("yes", "true", "false"),
 )
+BARE_LABELS = {"1", "True", "yes", "Yes"}  # names of a positive class that say nothing
+_ENDPOINT = re.compile(r"(?i:survival|mortality|free|time to)|\b[A-Z]{1,3}S\b|生存|생존")
+_DEATH = re.compile(r"(?i)\b(?:deaths?|died|dead|deceased|dying|fatal)\b|[死亡]|사망")
 _NUMBERED = re.compile(r".* (\d+|[A-Z]|[IVX]+)")  # such as "Model 2", which is a name as it stands
 
 LabelKind = Literal["noun", "act", "adjective", "died", "kind of death", "unknown"]
@@ -122,10 +125,15 @@ def variable_in_prose(tr: Translator, name: str) -> str:
     first, *others = _WORD.findall(name)
     has_later_capital = any(_CAPITALISED.fullmatch(word) and not is_proper(word) for word in others)
     is_eponym = bool(others) and others[0] in _words("named") and not _is_common(first)
-    is_symbol = len(first) <= _LONGEST_SYMBOL or not re.search("[aeiouy]", first.lower())
-    if has_later_capital or is_eponym or is_symbol:
+    if has_later_capital or is_eponym or is_symbol(first):
         return name
     return name.replace(first, first.lower(), 1)
+
+
+def is_symbol(word: str) -> bool:
+    """Whether a word has the form of a symbol, such as "Hb", and is no common word."""
+    is_short = len(word) <= _LONGEST_SYMBOL or not re.search("[aeiouy]", word.lower())
+    return is_short and not _is_common(word)
 
 
 def variables_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
@@ -242,7 +250,7 @@ def is_noun_phrase(label: str) -> bool:
         return True
     words = label.lower().split()
     is_one_word = len(words) == 1 and label.islower() and not label.endswith(_ABSTRACT_ENDINGS)
-    is_column_name = "_" in label or is_one_word
+    is_column_name = "_" in label or " = " in label or is_one_word
     if not words or is_column_name or not re.search("[a-z]{3}", label.lower()):
         return False
     is_clause = words[0] in _words("links") or label.lower() in BARE_OUTCOMES
@@ -253,12 +261,24 @@ def is_noun_phrase(label: str) -> bool:
     return not (is_clause or is_adjective or has_participle)
 
 
+def is_endpoint(name: str) -> bool:
+    """Whether a name is one such as "overall survival" or "PFS", which nobody suffers."""
+    return bool(_ENDPOINT.search(name))
+
+
+def is_condition(event: str) -> bool:
+    """Whether an event is a condition that we know."""
+    is_chinese_condition = bool(_CHINESE_CONDITIONS.search(event)) and not is_endpoint(event)
+    return kind_of_label(event) in ("noun", "act") or is_chinese_condition
+
+
 def is_survivable(event: str) -> bool:
-    """Whether an event is a condition, so that to be free of it is more than to survive."""
-    is_an_endpoint = "生存" in event  # as in 无复发生存
-    return kind_of_label(event) in ("noun", "act") or bool(
-        _CHINESE_CONDITIONS.search(event) and not is_an_endpoint
-    )
+    """Whether to be free of an event is more than to survive. So it is of any but a death."""
+    if is_condition(event):
+        return True
+    if not event or event.casefold() in BARE_OUTCOMES or is_endpoint(event):
+        return False
+    return not _DEATH.search(event) or bool(re.search(" or |或", event))
 
 
 def endpoint_of(tr: Translator, event: str) -> str:

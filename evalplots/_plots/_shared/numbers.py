@@ -132,7 +132,9 @@ class NumberPrinter:
             decimals += 1
             value = math.floor(value * 10**decimals) / 10**decimals
         text = f"{value:.{decimals}f}"
-        return self.p_text(">0.99" if text == "1.00" else text)
+        if decimals >= 2 and float(text) == 1:
+            text = ">0." + "9" * decimals
+        return self.p_text(text)
 
     def p_text(self, text: str) -> str:
         """Return a rounded P value with the format's decimal mark and leading zero."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from evalplots._plots._shared.names import (
     as_a_model,
     is_proper,
+    is_symbol,
     names_in_prose,
     needs_article,
     split_unit,
@@ -136,11 +137,11 @@ def models_in_prose(tr: Translator, names: Iterable[str]) -> str:
 
 def _with_peers(tr: Translator, names: list[str]) -> set[str]:
     """Return these names, with the figure's other models if they are among them."""
-    models = set(_without_units(list(tr.models))) if isinstance(tr, Prose) else set()
+    models = set(without_units(list(tr.models))) if isinstance(tr, Prose) else set()
     return models if models.issuperset(names) else set(names)
 
 
-def _without_units(names: list[str]) -> list[str]:
+def without_units(names: list[str]) -> list[str]:
     """Return markers' names without their units, unless only those tell them apart."""
     bare_names = [split_unit(name)[0] for name in names]
     return bare_names if len(set(bare_names)) == len(set(names)) else names
@@ -152,12 +153,12 @@ def each_model_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
     In English, one such as "Cox model" gets its article. If one could be read as two, all are put
     in quotes.
     """
-    names = _without_units(list(names))
+    names = without_units(list(names))
     if tr.lang != "en":
         return names
     peers = _with_peers(tr, names)
     # A level may be called "Full" too, and two models "Clinical" and "Clinical model".
-    are_models = isinstance(tr, Prose) and peers.issubset(_without_units(list(tr.models)))
+    are_models = isinstance(tr, Prose) and peers.issubset(without_units(list(tr.models)))
     if any(" and " in name or ", " in name for name in names):
         are_all_compound = all(" and " in name for name in names)
         form = "the “{}” model" if are_models and are_all_compound else "“{}”"
@@ -171,6 +172,9 @@ def each_model_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
 
 def continued(sentence: str) -> str:
     """Return a sentence with no capital, to follow a comma. Names keep their case."""
+    marker = re.match(r"(\w+)\S* values ", sentence)
+    if marker and is_symbol(marker[1]):
+        return sentence
     is_common = re.match("[A-Z][a-z](?![A-Z])|A ", sentence) and not is_proper(sentence)
     return sentence[0].lower() + sentence[1:] if is_common else sentence
 

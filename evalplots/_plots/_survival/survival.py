@@ -269,7 +269,23 @@ def _set_axes(state: AxesState, layer: SurvivalLayer) -> None:
     set_axis(
         state, "y", escape_mathtext(layer.axis_label(tr)), (UNIT[0] * top, top), unit="proportion"
     )
+    _widen_y_label(state)
     _match_other_panels(state, layer)
+
+
+def _widen_y_label(state: AxesState) -> None:
+    """Replace a y label of ours that names one event, where the Axes now has curves of several."""
+    tr = translator(state)
+    layers = [layer for layer in layers_of(state) if isinstance(layer, SurvivalLayer)]
+    labels = {escape_mathtext(layer.axis_label(tr)) for layer in layers}
+    if len(labels) == 1 or state.overrides.original(state.ax.yaxis.label, "text") not in labels:
+        return
+    if layers[0].rises:
+        state.ax.set_ylabel(tr("Cumulative incidence"))
+    elif tr("Event-free probability") in labels:
+        state.ax.set_ylabel(tr("Event-free probability"))
+    else:
+        state.ax.set_ylabel(tr("Survival probability"))
 
 
 def _match_other_panels(state: AxesState, layer: SurvivalLayer) -> None:

@@ -6,10 +6,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
-from evalplots._canvas.state import AxesState, states_in
+from evalplots._canvas.state import AxesState, states_in, title_of
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.censoring import Horizon
-from evalplots._plots._manuscript.panels import title_of
 from evalplots._plots._shared.case_layer import (
     band_sentence,
     missing_name,
@@ -30,6 +29,7 @@ from evalplots._plots._shared.layer import (
 from evalplots._plots._shared.names import (
     endpoint_of,
     is_composite,
+    is_endpoint,
     is_noun_phrase,
     is_survivable,
     kind_of_label,
@@ -138,6 +138,8 @@ class SurvivalLayer(Layer[Survival]):
             return tr("Cumulative incidence")
         if endpoint := endpoint_of(tr, event or ""):
             return opening(endpoint)
+        if self._is_of_death:
+            return opening(tr("overall survival"))
         return tr("Event-free probability" if self.is_event_free else "Survival probability")
 
     def level_names(self, tr: Translator) -> dict[Any, str]:
@@ -165,7 +167,9 @@ class SurvivalLayer(Layer[Survival]):
         self, tr: Translator, curve: SurvivalCurve, *, names_metric: bool = False
     ) -> dict[str, Any]:
         """Return a curve's value at each horizon, by a header that may name the metric too."""
-        name = self.axis_label(tr) if self.is_event_free else tr.metric(self._metric)
+        name = tr.metric(self._metric)
+        if self.is_event_free or (self._is_of_death and not self.rises):
+            name = self.axis_label(tr)
         cells = {}
         for horizon in self.result._horizons:
             value = curve.at(horizon)
@@ -217,7 +221,7 @@ class SurvivalLayer(Layer[Survival]):
         return {"dropped": note}
 
     def title(self, tr: Translator, is_several: bool) -> str:
-        return self._with_groups(tr, self._subject(tr))
+        return self._with_groups(tr, self._subject(tr, is_several))
 
     def joint_title(self, tr: Translator, panels: Sequence[tuple[str, Layer[Any]]]) -> str:
         layers = {letter: layer for letter, layer in panels if isinstance(layer, SurvivalLayer)}
@@ -236,11 +240,11 @@ class SurvivalLayer(Layer[Survival]):
             return tr("{} according to {}", self._subject(tr), _with_letters(tr, variables))
         return ""
 
-    def _subject(self, tr: Translator) -> str:
+    def _subject(self, tr: Translator, is_several: bool = False) -> str:
         """Return what the curves are, and of what, unless the legend has just said that."""
         topic = self._topic_in_title(tr)
         is_needless = is_in_heading(tr, topic) and not self._follow_up.has_competing
-        return self._curves_of(tr, "" if is_needless else topic)
+        return self._curves_of(tr, "" if is_needless else topic, is_several)
 
     def _topic_in_title(self, tr: Translator) -> str:
         """Return the event or the endpoint that the curves are of, or "" if it has no name."""
@@ -251,7 +255,7 @@ class SurvivalLayer(Layer[Survival]):
         endpoint = self._endpoint(tr) if self._is_of_death else endpoint_of(tr, event)
         return endpoint.removesuffix("率")  # a Chinese curve is of survival, and not of its rate
 
-    def _curves_of(self, tr: Translator, topic: str) -> str:
+    def _curves_of(self, tr: Translator, topic: str, is_several: bool = False) -> str:
         """Return words such as "Kaplan–Meier curves of overall survival". `topic` may be empty."""
         if self._follow_up.has_competing:
             return tr("Cumulative incidence of {}", topic) if topic else tr("Cumulative incidence")
@@ -259,7 +263,7 @@ class SurvivalLayer(Layer[Survival]):
             return tr("Kaplan–Meier estimates of the cumulative incidence of {}", topic)
         if self.rises:
             return tr("Kaplan–Meier estimates of cumulative incidence")
-        if len(self.result.curves) > 1:
+        if is_several or len(self.result.curves) > 1:
             return tr("Kaplan–Meier curves of {}", topic) if topic else tr("Kaplan–Meier curves")
         return tr("Kaplan–Meier curve of {}", topic) if topic else tr("Kaplan–Meier curve")
 
@@ -294,7 +298,7 @@ class SurvivalLayer(Layer[Survival]):
     def _quantity_in_words(self, tr: Translator) -> str:
         """Return what the curves show, which is not plain survival if the event is not death."""
         event = self._follow_up.event_name or ""
-        if self.is_event_free:
+        if self.is_event_free and (tr.lang != "en" or is_noun_phrase(event)):
             name = variable_in_prose(tr, event)
             return endpoint_of(tr, event) or tr("the probability of remaining free of {}", name)
         return continued(tr.metric(self._metric))
@@ -311,6 +315,9 @@ class SurvivalLayer(Layer[Survival]):
         if len(deriving) != 1 or len(sharing) < 2:
             return None
         ((panel, layer),) = deriving
+        events = {each._follow_up.event_name for _, each in sharing}
+        if len(events) > 1 or is_endpoint(title_of(panel)):  # the panels are not of cohorts
+            return None
         cohort = cohort_in_prose(tr, title_of(panel)) or tr("the derivation cohort")
         titles = [title_of(other) for other, _ in sharing if other is not panel]
         others = cohorts_in_prose(tr, titles) if titles and all(titles) else tr("the other data")

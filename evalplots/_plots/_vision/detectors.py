@@ -246,6 +246,8 @@ class ClassApLayer(ScoreRowsLayer[Detection]):
                 classes,
             )
         yield from super().panel_sentences(tr, state)
+        if self.rows.subject == "Class" and None in self.rows.names and shown >= classes:
+            yield tr("The Mean row gives the mean average precision over the classes.")
 
     def footnotes(self, tr: Translator, series: Series[Detection]) -> dict[str, str]:
         return scope_of_boxes(tr, series.result) | super().footnotes(tr, series)
@@ -264,7 +266,7 @@ class ClassApLayer(ScoreRowsLayer[Detection]):
         yield from scope_sentences(tr, series.result)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        yield from matching_statements(tr, series.result, is_of_ap=True)
+        yield from matching_statements(tr, series.result)
         if None in self.rows.names and self.rows.subject == "Class":
             yield mean_ap_statement(tr)
 
@@ -307,7 +309,7 @@ class DetectorTable(Layer[Detection]):
         return scope_sentences(tr, series.result)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        return matching_statements(tr, series.result, is_of_ap=True)
+        return matching_statements(tr, series.result)
 
 
 def _read_detectors(result: Any, reference: str | None = None) -> dict[str, Detection]:
@@ -516,7 +518,7 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
             yield tr(sentence, pairs)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
-        yield from matching_statements(tr, series.result, is_of_ap=True)
+        yield from matching_statements(tr, series.result)
         analysis = cited("TIDE", "Bolya et al., 2020")
         sentence = (
             "Errors were classified as in {0}, with IoU thresholds of {1} for a match and 0.1 for "

@@ -44,8 +44,8 @@ class Classifiers:
 
     @property
     def is_several(self) -> bool:
-        """Whether the models came as a mapping of names to models."""
-        return self.models.is_mapping
+        """Whether there are models to compare."""
+        return len(self.models.each) > 1
 
     @property
     def first_cases(self) -> ScoredCases | ScoredClasses:
@@ -81,10 +81,12 @@ class Classifiers:
         if isinstance(cases, ScoredClasses) and not cases.multilabel:
             return self.comparison("accuracy").confusion("")
         confidence = self.intervals.read()
-        if self.threshold is None:  # no threshold gives this estimator's labels
-            labels = self.outputs[""].predicted()
+        (name,) = self.models.names
+        threshold = for_each_model(self.threshold, [name]).get(name)
+        if threshold is None:  # no threshold gives this estimator's labels
+            labels = self.outputs[name].predicted()
             return confusion_of_labels(self.y_true, labels, self.rows, confidence)
-        return confusion_of_scores(cases, self.threshold, self.rows.pos_label, confidence)
+        return confusion_of_scores(cases, threshold, self.rows.pos_label, confidence)
 
 
 def gives_only_labels(y_true: Any, y_score: Any, rows: RowOptions) -> bool:

@@ -21,7 +21,7 @@ _MUST_VARY = {
     "slope": ("predicted", "observed"),
     "ccc": ("observed", "predicted"),
 }
-_ROUNDING_OF_A_FIT = 1e-11
+_ROUNDING_OF_A_BIAS = 1e-11
 _LEAST_OF_AN_ERROR = 1e-6  # a bias of this share of the largest error is always real
 
 
@@ -158,7 +158,7 @@ def _is_rounding_error(mean_error: float, cases: PairedValues) -> bool:
     """Whether the errors cancel but for rounding, in themselves or in the outcome."""
     largest = float(np.abs(cases.errors).max())
     of_outcome = min(rounding_error_of(cases.observed), _LEAST_OF_AN_ERROR * largest)
-    return abs(mean_error) < max(_ROUNDING_OF_A_FIT * largest, of_outcome)
+    return abs(mean_error) < max(_ROUNDING_OF_A_BIAS * largest, of_outcome)
 
 
 def _has_too_few(cases: PairedValues) -> bool:

@@ -77,7 +77,7 @@ def _read_cut_offs(bins: Any) -> Array:
 
 
 def _quantile_cuts(risk: Array, groups: int, counts: Array | None) -> Array:
-    """Return the quantiles, rounded so that they make the same groups as `pandas.qcut` does."""
+    """Return the quantiles, rounded so that the groups stay the same."""
     values, codes = np.unique(risk, return_inverse=True)
     cases_up_to = np.cumsum(np.bincount(codes, counts))
     exact_positions: Array = (cases_up_to[-1] - 1) * np.arange(1, groups) / groups

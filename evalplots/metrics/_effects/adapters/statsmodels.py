@@ -192,10 +192,11 @@ def _design(result: Any, measure: str) -> Design:
     )
     # PHReg turns its strata into a bare array, so their variable's name is lost.
     is_stratified = kind == "PHReg" and model.strata is not None
+    variable, levels = _outcome_levels(model.endog_names)
     return Design(
         sample,
         dropped,
-        outcome=str(model.endog_names),
+        outcome=variable or levels[0],
         is_stratified=is_stratified,
         kind=_kind(model),
     )

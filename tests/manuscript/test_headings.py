@@ -1,0 +1,105 @@
+"""A legend opens with what is true of all its panels, and names outcomes as they were modelled."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+import samples
+import statsmodels.formula.api as smf
+
+import evalplots as ep
+
+Y, SCORES = samples.models()
+FOREST, BAYES = SCORES["Forest"], SCORES["Bayes"]
+
+
+def first_sentence(source, **options):
+    return ep.caption(source, **options).split(". ")[0]
+
+
+def endpoint(event, seed=0):
+    rng = np.random.default_rng(seed)
+    return ep.Censored(rng.exponential(3, 200), rng.random(200) < 0.7, event_name=event)
+
+
+def test_the_outcome_of_one_panel_is_not_said_of_another():
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_roc(np.where(Y, "Sepsis", "No sepsis"), FOREST, pos_label="Sepsis", ax=left)
+    ep.plot_pr_curve(Y[::-1], FOREST, ax=right)
+    assert "sepsis" not in first_sentence(figure).lower()
+
+
+@pytest.mark.parametrize(("second", "is_one_model"), [(FOREST, True), (BAYES, False)])
+def test_two_scores_are_not_called_the_model(second, is_one_model):
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_roc(Y, FOREST, ax=left)
+    ep.plot_calibration(Y, second, ax=right)
+    assert ("of the model" in first_sentence(figure)) == is_one_model
+
+
+def test_endpoints_are_not_paired_with_each_others_groups():
+    figure, (left, right) = plt.subplots(1, 2)
+    sex = pd.Series(np.resize(["Female", "Male"], 200), name="Sex")
+    stage = pd.Series(np.resize(["I", "II", "III"], 200), name="Stage")
+    ep.plot_survival(endpoint("death"), by=sex, ax=left)
+    ep.plot_survival(endpoint("progression or death", seed=1), by=stage, ax=right)
+    assert "sex" not in first_sentence(figure)
+    assert "overall survival according to sex" in ep.caption(figure)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_endpoints_on_one_axes_are_both_named(order):
+    ax = plt.figure().gca()
+    for seed, event in enumerate(["death", "progression or death"][::order]):
+        ep.plot_survival(endpoint(event, seed), label=event.capitalize(), ax=ax)
+    legend = ep.caption(ax)
+    assert "overall survival" in legend
+    assert "progression-free survival" in legend
+    assert ax.get_ylabel() == "Survival probability"
+
+
+def test_freedom_from_an_unknown_event_is_not_called_survival():
+    assert ep.plot_survival(endpoint("graft rejection")).get_ylabel() == "Event-free probability"
+
+
+def test_a_model_of_the_other_level_keeps_that_level_under_a_new_name():
+    fit = smf.logit("dm ~ x", pd.DataFrame({"dm": Y, "x": FOREST})).fit(disp=0)
+    ax = ep.plot_odds_ratio(fit, pos_label=0, names={"dm": "diabetes"})
+    assert "diabetes = 0" in ep.caption(ax)
+
+
+@pytest.mark.parametrize(
+    ("subjects", "words"),
+    [("12 lead ECGs", "300 12 lead ECGs"), ("300 women", "in 300 women"), (" ", "n = 300")],
+)
+def test_a_leading_number_is_a_count_only_if_it_can_be_one(subjects, words):
+    assert words in ep.caption(ep.plot_roc(Y, FOREST), subjects=subjects)
+
+
+def test_a_differential_diagnosis_names_both_sides():
+    truth = np.where(Y, "Malignant", "Benign")
+    ax = ep.plot_roc(truth, FOREST, pos_label="Malignant")
+    assert "distinguishing malignant from benign nodules" in ep.caption(ax, subjects="nodules")
+
+
+def test_chinese_calls_a_panel_a_figure_within_a_sentence():
+    assert "图 a–c 中" in ep.caption(ep.report(Y, FOREST), lang="zh")
+
+
+def test_a_report_of_one_named_model_has_the_panels_of_one_model():
+    named = ep.report(Y, {"Net": FOREST}, threshold={"Net": 0.3}, palette={"Net": "red"})
+    unnamed = ep.report(Y, FOREST, threshold=0.3)
+    assert first_sentence(named) == "Predictive performance of Net"
+    assert [ax.get_xlabel() for ax in named.axes] == [ax.get_xlabel() for ax in unnamed.axes]
+    assert ep.table(named)["Net"].equals(ep.table(unnamed)["Model"])
+
+
+def test_the_axis_of_two_competing_causes_names_neither():
+    rng = np.random.default_rng(0)
+    times, causes = rng.exponential(3, 200), rng.integers(0, 3, 200)
+    ax = plt.figure().gca()
+    for cause, name in ((1, "relapse"), (2, "death")):
+        ep.plot_survival(
+            ep.Censored(times, causes, cause=cause, event_name=name), label=name, ax=ax
+        )
+    assert ax.get_ylabel() == "Cumulative incidence"
