@@ -103,3 +103,45 @@ def test_the_axis_of_two_competing_causes_names_neither():
             ep.Censored(times, causes, cause=cause, event_name=name), label=name, ax=ax
         )
     assert ax.get_ylabel() == "Cumulative incidence"
+
+
+def test_a_comparison_names_both_diseases_as_a_curve_does():
+    classes = ["Cirrhosis", "Hepatocellular carcinoma"]
+    ax = ep.compare_models(Y, SCORES, kind="roc", classes=classes)
+    assert "distinguishing hepatocellular carcinoma from cirrhosis" in first_sentence(ax)
+
+
+def test_an_outcome_that_is_a_state_is_identified():
+    figure = ep.report(Y, {"XGBoost": FOREST}, classes=["Legitimate", "Fraudulent"])
+    heading = first_sentence(figure, subjects="transactions")
+    assert heading == "Performance of XGBoost in identifying fraudulent transactions"
+
+
+def test_a_chinese_opening_names_the_outcome():
+    ax = ep.plot_roc(Y, FOREST, classes=["无脓毒症", "脓毒症"], label="降钙素原")
+    assert ep.caption(ax, lang="zh").startswith("降钙素原预测脓毒症的受试者工作特征曲线。")
+
+
+def test_a_title_that_names_a_model_is_no_label():
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_confusion_matrix(Y, FOREST > 0.5, title="XGBoost", ax=left)
+    ep.plot_roc(Y, {"XGBoost": FOREST, "SVM": BAYES}, ax=right)
+    assert "(a) Confusion matrix for XGBoost" in ep.caption(figure)
+
+
+def test_events_are_counted_over_all_follow_up_and_by_the_horizon():
+    outcome = endpoint("death")
+    at_two = ep.Censored(outcome.time, outcome.event, horizon=2, unit="years", event_name="death")
+    risk = np.linspace(0.1, 0.9, 200)
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_roc(at_two, risk, ax=left)
+    ep.plot_survival(at_two, risk, ax=right)
+    early = np.sum(outcome.event & (outcome.time <= 2))
+    assert f"{outcome.event.sum()} died ({early} by 2 years)" in ep.caption(figure)
+
+
+@pytest.mark.parametrize("name", ["eGFR, mL/min/1.73 m²", "eGFR (mL/min/1.73 m²)"])
+def test_a_unit_with_a_space_is_not_listed_as_a_variable(name):
+    frame = pd.DataFrame({"y": Y, "egfr": FOREST, "age": BAYES})
+    fit = smf.logit("y ~ egfr + age", frame).fit(disp=0)
+    assert "included eGFR and age." in ep.methods(ep.plot_nomogram(fit, names={"egfr": name}))

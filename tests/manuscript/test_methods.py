@@ -313,7 +313,7 @@ def test_it_says_why_an_interval_was_widened():
     assert "Because the AUC was close to 1, its CI was widened" in alone
     both = {"New": nearly_perfect, "Old": SCORES["Bayes"]}
     together = ep.methods(ep.plot_roc(Y, both, ax=plt.figure().gca()))
-    assert "for the sample size), CIs for the AUC were widened" in together
+    assert "< 5, with m the size of the smaller class), CIs for the AUC were widened" in together
 
 
 def test_the_interval_of_a_difference_in_likelihood_ratios_is_not_that_of_its_test():

@@ -138,7 +138,8 @@ def test_the_figure_and_the_caption_name_the_horizon():
     early = TRIAL[TRIAL.time < 1825]
     events, lost = early.cens.sum(), sum(early.cens == 0)
     counts = f"n = 686; by 1825 days, {events} had an event and {lost} were censored"
-    assert counts in ep.caption(figure)
+    assert counts in ep.caption(figure.axes[0])
+    assert f"{TRIAL.cens.sum()} had an event ({events} by 1825 days)" in ep.caption(figure)
     assert "Cases are weighted" not in reading.text(figure)
 
 

@@ -291,7 +291,7 @@ def test_every_output_states_the_default_cut(saved_down_to_nothing):
     for plot in (ep.plot_confusion_matrix, ep.plot_detection_errors):
         ax = plot(found)
         assert "0.75 (best F1)" in reading.text(ax)
-        assert re.search(r"0\.75, [\w ]*maximised F1", ep.caption(ax))
+        assert re.search(r"0\.75, which maximised F1|F1 in these data \(0\.75\)", ep.caption(ax))
     assert "confidence threshold is 0.75" in ep.table(found.errors()).attrs["note"]
     assert "0.75" in repr(found.errors())
 

@@ -479,7 +479,7 @@ def _curve_method(tr: Translator, curve: Calibration, groups: str, has_bars: boo
     """Return what the Methods say of how a curve was smoothed, or of its groups."""
     if curve.strategy == "smooth":
         is_trimmed = np.ptp(_drawn(curve)[0]) < np.ptp(curve.smooth.predicted)
-        return smoothing_sentence(tr, is_trimmed)
+        return smoothing_sentence(tr, curve._sample.horizon, is_trimmed)
     if curve.strategy == "isotonic":
         return tr("Calibration curves were fitted by isotonic regression.")
     return groups_sentence(tr, curve, groups, has_bars)

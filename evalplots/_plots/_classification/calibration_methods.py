@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from evalplots._inputs.censoring import Horizon
 from evalplots._plots._shared.case_layer import risk_estimator
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.method_names import in_words
@@ -19,10 +20,13 @@ GROUPINGS = {  # by strategy
 _QUANTILES = {3: "tertiles", 4: "quartiles", 5: "quintiles", 10: "deciles"}
 
 
-def smoothing_sentence(tr: Translator, is_trimmed: bool) -> str:
+def smoothing_sentence(tr: Translator, horizon: Horizon | None, is_trimmed: bool) -> str:
     """Return what the Methods say of a smooth curve, which may be drawn without its ends."""
     spline = cited(tr("a penalised logistic spline"), "Eilers & Marx, 1996")
     sentence = tr("Calibration curves were fitted with {} in the logit of predicted risk.", spline)
+    if horizon and horizon.censored:
+        weighted = "{}, using inverse probability of censoring weights."
+        sentence = tr(weighted, without_stop(tr, sentence))
     if not is_trimmed:
         return sentence
     trimmed = "{}, and drawn without the most extreme predictions (at most {} at each end)."

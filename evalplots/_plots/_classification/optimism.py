@@ -159,7 +159,8 @@ class OptimismLayer(CaseLayer[Optimism]):
     def methods_of_marks(
         self, tr: Translator, series: Series[Optimism], state: AxesState
     ) -> Iterator[Statement]:
-        yield Statement(Topic.CALIBRATION, smoothing_sentence(tr, is_trimmed=True))
+        horizon = series.result._sample.horizon
+        yield Statement(Topic.CALIBRATION, smoothing_sentence(tr, horizon, is_trimmed=True))
         correction = "The calibration curve was corrected in the same way at each predicted risk."
         yield Statement(Topic.VALIDATION, tr(correction))
 

@@ -25,7 +25,8 @@ _SPLINE = re.compile(
     r"(?P<kind>cr|bs)\([^,()]+, *(?:df *= *)?(?P<df>\d+)(?:, *constraints *= *.center.)?\)"
 )
 _WITH_UNIT = re.compile(
-    r"(?P<name>.+?)(?: \(|\s*（)(?P<in_brackets>.+)[)）]|(?P<before>.+)[,，] ?(?P<after_comma>\S+)"
+    r"(?P<name>.+?)(?: \(|\s*（)(?P<in_brackets>.+)[)）]|"
+    r"(?P<before>.+)[,，] ?(?P<after_comma>\S+|\S*/.+|[×x] ?10.+)"
 )
 _TRANSFORMS = {
     "log": "natural logarithm",

@@ -200,7 +200,7 @@ class NomogramLayer(Layer[Nomogram]):
     def sentences(
         self, tr: Translator, series: Series[Nomogram], state: AxesState
     ) -> Iterator[str]:
-        yield tr("The nomogram is based on a {} model.", tr(self.result._design.kind))
+        yield tr("Points are derived from a {} model.", tr(self.result._design.kind))
         yield tr(
             "Each predictor's points are read from the top scale and summed; the total gives "
             "the {}.",

@@ -23,6 +23,7 @@ from evalplots._plots._shared.prose import Prose, either, in_turn, listed
 from evalplots._plots._shared.translations import Translator
 
 _STATES_OF_DISEASE = ("benign", "malignant", "metastatic")  # which a person has, and is not
+_NO_TASKS = (*_STATES_OF_DISEASE, "positive", "negative", "censored")  # to follow "identifying"
 _MALIGNANT_AND_BENIGN = {("malignant", "benign"), ("恶性", "良性"), ("惡性", "良性")}
 _LESIONS = re.compile("(?:nodules|lesions|tumou?rs|masses|结节|結節|瘤|肿块|腫塊|病[变變灶])$")
 _MOST_CLASSES = 8  # whose sizes a legend lists
@@ -115,6 +116,16 @@ def contrast_in_words(tr: Translator, samples: Sequence[Sample]) -> str:
     return tr("distinguishing malignant from benign {}", things)
 
 
+def task_in_words(tr: Translator, samples: Sequence[Sample]) -> str:
+    """Return `contrast_in_words`, or else words such as "identifying frail patients"; or ""."""
+    if contrast := contrast_in_words(tr, samples):
+        return contrast
+    state = _two_classes(samples)[0].lower()
+    subjects = tr.subjects if isinstance(tr, Prose) else None
+    is_telling = kind_of_label(state) == "adjective" and state not in _NO_TASKS
+    return f"identifying {state} {subjects}" if tr.lang == "en" and subjects and is_telling else ""
+
+
 def with_classes(tr: Translator, size: str, classes: Mapping[str, float]) -> str:
     """Return a cohort's `size` with that of each class, unless there are too many to list."""
     if len(classes) > _MOST_CLASSES:
@@ -168,11 +179,13 @@ def _with_follow_up(tr: Translator, size: str, samples: Sequence[Sample]) -> str
 
     by_time = {each.horizon.time: each for each in counted}
     times = sorted(time for time in by_time if time is not None)
-    if len(times) > 1 and None in by_time:  # the totals, which a key of survival curves has too
-        times = []
+    if None in by_time:  # the totals, which a key of survival curves has too
+        events, horizon = by_time[None]
+        early = by_time[times[0]] if len(times) == 1 else None
+        return tr("{0}; {1}", size, outcomes_in_words(tr, events, horizon, early))
     if len(times) > 1:
         return _with_several_horizons(tr, size, [by_time[time] for time in times])
-    events, horizon = by_time[times[0] if times else None]
+    events, horizon = by_time[times[0]]
     return tr("{0}; {1}", size, outcomes_in_words(tr, events, horizon))
 
 
@@ -206,15 +219,24 @@ def _had_event(tr: Translator, events: int, name: str | None, auxiliary: str = "
     return tr("{0} had an event ({1})", count, variable_in_prose(tr, name))
 
 
-def outcomes_in_words(tr: Translator, events: int, horizon: Horizon) -> str:
-    """Return the numbers with an event, with a competing one, and of the censored."""
+def outcomes_in_words(
+    tr: Translator, events: int, horizon: Horizon, early: _EventsBy | None = None
+) -> str:
+    """Return the numbers with an event, with a competing one, and of the censored.
+
+    `early` has those of the events that came by an earlier time.
+    """
     had_event = _had_event(tr, events, horizon.event_name)
+    if early:
+        time = tr.time(early.horizon.time or 0, early.horizon.unit)
+        had_event = tr("{0} ({1} by {2})", had_event, tr.count(early.events), time)
+        had_event = had_event.replace(") (", "; ")  # after an event's name in brackets
     if horizon.has_competing:
         had_event = tr("{}, {}", had_event, _competing(tr, horizon))
-    outcomes = tr("{0} and {1}", had_event, _censored(tr, horizon))
+    censored = _censored(tr, horizon)
     if horizon.time is None:
-        return outcomes
-    return tr("by {0}, {1}", tr.time(horizon.time, horizon.unit), outcomes)
+        return tr("{0} and {1}", had_event, censored)
+    return tr("by {0}, {1} and {2}", tr.time(horizon.time, horizon.unit), had_event, censored)
 
 
 def _censored(tr: Translator, horizon: Horizon) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from evalplots._canvas.state import AxesState, title_of
 from evalplots._inputs.samples import Sample
-from evalplots._plots._manuscript.counts import contrast_in_words
+from evalplots._plots._manuscript.counts import task_in_words
 from evalplots._plots._manuscript.leads import KnownNames, model_names
 from evalplots._plots._manuscript.panels import cases_in, named_layers
 from evalplots._plots._shared.layer import Layer, Topic
@@ -53,12 +53,12 @@ def heading_sentences(
     else:
         heading = tr("Predictive performance")
 
-    contrast = contrast_in_words(tr, _samples_in(states)) if _have_one_outcome(states) else ""
+    task = task_in_words(tr, _samples_in(states)) if _have_one_outcome(states) else ""
     tools = [layer for layer in layers if layer.is_said_by_subject]  # such as a nomogram
     if len(tools) == 1 and outcome and names == tr("the model"):
         yield tr("{}, and its performance.", tools[0].title(tr, is_several=False))
-    elif contrast and names:
-        yield tr("Performance of {} in {}.", names, contrast)
+    elif task and names:
+        yield tr("Performance of {} in {}.", names, task)
     elif outcome and names:
         yield tr("Performance of {} in predicting {}.", names, outcome)
     elif outcome:

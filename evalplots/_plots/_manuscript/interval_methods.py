@@ -22,6 +22,7 @@ from evalplots._plots._shared.method_names import (
     CLUSTERED,
     EXACT_JACKKNIVES,
     FIXED_CENSORING,
+    ONE_REPEAT,
     SIMULTANEOUS,
     WEIGHTED,
     in_words,
@@ -29,6 +30,7 @@ from evalplots._plots._shared.method_names import (
 from evalplots._plots._shared.prose import Prose, clauses, continued, without_stop
 from evalplots._plots._shared.translations import Translator
 from evalplots._stats.area_variance import MOST_RECOMPUTED
+from evalplots._stats.intervals import THIN
 
 _OF_THIN_AREAS = {"Newcombe's", "Boyd's"}  # the methods to which one area's limits are widened
 
@@ -154,10 +156,13 @@ def _of_skewed_means(tr: Translator, means: Sequence[Use]) -> Iterator[str]:
     for method in dict.fromkeys(name for use in means for name in use.method.widened_to):
         widened = [use for use in means if method in use.method.widened_to]
         sentence = (
-            "Where a mean rested on few errors, CIs for {} were widened to include the limits "
-            "from {}."
+            "To allow for skewness in estimates near a bound, CIs for {} were widened where "
+            "necessary to include {}."
         )
-        yield tr(sentence, metrics_of(tr, widened), in_words(tr, method))
+        limits = tr("logit-scale limits" if method.startswith("logit") else "log-scale limits")
+        if method.endswith(ONE_REPEAT):
+            limits = tr("{} with the degrees of freedom and variance of a single repeat", limits)
+        yield tr(sentence, metrics_of(tr, widened), limits)
 
 
 def _is_only_value(uses: Sequence[Use], sources: Sequence[Source]) -> bool:
@@ -169,6 +174,14 @@ def _is_only_value(uses: Sequence[Use], sources: Sequence[Source]) -> bool:
 
 def _why_widened(tr: Translator, widened: Sequence[Use]) -> str:
     """Return the clause that says where intervals were widened."""
+    if all(use.method.widened_to == ("Newcombe's",) for use in widened):
+        are_plain = not any(use.method.allowances for use in widened)
+        size = tr("the size" if are_plain else "the effective size")
+        sentence = (
+            "Where the normal approximation was unreliable (m × AUC × (1 − AUC) < {}, with m {} "
+            "of the smaller class)"
+        )
+        return tr(sentence, THIN, size)
     if all(use.is_high for use in widened):
         return tr(
             "Where the normal approximation was unreliable (values near 1 for the sample size)"

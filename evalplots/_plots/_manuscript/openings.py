@@ -48,8 +48,8 @@ def of_one_panel(
         return sizes
     names_models = not has_names(title, model_names(state, known_names))
     opening = lead(tr, state, known_names, names_models=names_models)
-    if not title and (diagnosis := _differential_opening(tr, state, known_names)):
-        return [diagnosis, *sizes]
+    if not title and (with_task := _opening_with_task(tr, state, known_names)):
+        return [with_task, *sizes]
     cohort = named_cohort(tr, [state])
     if tr.lang != "en":
         needs_verb = title and not without_stop(tr, opening).endswith(("图", "圖", "図"))
@@ -63,10 +63,12 @@ def of_one_panel(
     return [opening, *sizes] if is_crowded else [f"{subject} in {cohort}."]
 
 
-def _differential_opening(tr: Prose, state: AxesState, known_names: KnownNames) -> str:
-    """Return an opening that says which two diseases the curves tell apart; "" if none do."""
+def _opening_with_task(tr: Prose, state: AxesState, known_names: KnownNames) -> str:
+    """Return an opening that says what the curves tell apart or predict; "" if that is unknown."""
     layers = named_layers(state)
     contrast = contrast_in_words(tr, [sample for layer in layers for sample in layer.samples()])
+    if not contrast and tr.lang.startswith("zh") and (outcome := outcome_of(tr, [state])):
+        contrast = tr("predicting {}", outcome)  # English names the outcome with its count
     are_plain = all(layer.topic == Topic.DISCRIMINATION and layer.by is None for layer in layers)
     if not (contrast and are_plain):
         return ""
@@ -174,8 +176,18 @@ def panel_openings(
             openings |= dict.fromkeys(panels, _with_titles(tr, shared, panels, letters))
         else:
             for panel, title in zip(panels, titles, strict=True):
-                openings[panel] = tr("{}: {}", title, continued(text)) if title else text
+                openings[panel] = _with_title(tr, text, title)
     return {state: openings[state] for state in states}
+
+
+def _with_title(tr: Prose, opening: str, title: str) -> str:
+    """Return a panel's opening with its title, if any: as a label, unless it names a model."""
+    if not title:
+        return opening
+    if title in tr.models and not any(has_names(opening, [name]) for name in tr.models):
+        model = models_in_prose(tr, [title])
+        return tr("{}.", tr("{0} for {1}", without_stop(tr, opening), model))
+    return tr("{}: {}", title, continued(opening))
 
 
 def _title_to_say(state: AxesState, letter: str, opening: str) -> str:

@@ -57,7 +57,8 @@ def thresholds_by_panel(
             continue
         # A detector's sentence on its threshold is also that of its other plots.
         is_of_detections = any(named.is_of_detections for named in points[state])
-        if marks and plain[state] and not (is_shared or is_of_detections):
+        are_all_marked = all(count_circles(each) for each in states if plain[each] == plain[state])
+        if marks and plain[state] and are_all_marked and not is_of_detections:
             sentences[state] = marked_threshold_sentences(
                 tr, points[state], models[state], origins, marks
             )

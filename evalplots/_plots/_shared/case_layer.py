@@ -296,12 +296,11 @@ def net_benefit_statements(
         text = tr("{} was assessed by {}.", aspect, method)
         yield Statement(Topic.USEFULNESS, text, ("net_benefit",))
         return
-    text = tr("{} was assessed by {}.", at_times(tr, aspect, ALL_OF), method)
+    estimator = "Aalen–Johansen" if horizon.has_competing else "Kaplan–Meier"
+    risks = cited(tr("{} estimates of risk", estimator), "Vickers et al., 2008")
+    text = tr("{} was assessed by {}, using {}.", at_times(tr, aspect, ALL_OF), method, risks)
     time = tr.time(horizon.time, horizon.unit)
     yield Statement(Topic.USEFULNESS, text, ("net_benefit",), item=time)
-    benefit = cited(tr("net benefit"), "Vickers et al., 2008")
-    text = tr("For {}, observed risks were estimated by {}.", benefit, risk_estimator(tr, horizon))
-    yield Statement(Topic.USEFULNESS, text)
 
 
 def gap_note(tr: Translator, sample: Sample, values: Array) -> str:

@@ -59,6 +59,9 @@ from evalplots._validation import check_choice
 from evalplots.metrics import Detection, DetectionErrors, Difference, Estimate
 from evalplots.metrics._classification.thresholds import Rule
 
+_COUNTED_AT_BEST_F1 = (
+    "Errors are counted at the confidence threshold that maximised F1 in these data ({})."
+)
 _ROLES = ["dots", "intervals", "arrows", "bars", "table", "rule", "note"]
 _REASON_NAMES = {"both": "class and localisation", "missed": "Missed"}
 _TESTED = ("AP", "AP50", "AP75")
@@ -487,16 +490,17 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         marks = tr("Bars" if can_be_seen(state, "bars") else "Markers")
         score = tr("AP at {} {}", tr("IoU"), iou)
         if errors.threshold is not None and errors._is_cut_by_default:
-            score = tr(
-                "{} ({})",
-                tr("AP"),
-                tr("{}, {}", f"{tr('IoU')} {iou}", tr("with no confidence threshold")),
-            )
+            score = tr("{} ({})", score, tr("over all detections"))
         sentence = "{} show how much {} would rise if that type of error alone were corrected."
         yield tr(sentence, marks, score)
         yield from matching_sentences(tr, errors, is_of_ap=False)
-        if errors.threshold is not None and not self._has_own_cuts:
-            yield counted_boxes_sentence(tr, tr.plain(errors.threshold), errors._is_cut_by_default)
+        if errors.threshold is None or self._has_own_cuts:
+            return
+        least = tr.plain(errors.threshold)
+        if errors._is_cut_by_default:
+            yield tr(_COUNTED_AT_BEST_F1, least)
+        else:
+            yield counted_boxes_sentence(tr, least, is_at_best_f1=False)
 
     @property
     def _has_own_cuts(self) -> bool:
@@ -511,11 +515,7 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
             names = each_model_in_prose(tr, self.names)
             cuts = [tr.plain(errors.threshold or 0) for errors in self.results]
             pairs = listed(tr, (tr("{1} for {0}", *pair) for pair in zip(names, cuts, strict=True)))
-            sentence = (
-                "Errors are counted at the confidence threshold that maximised F1 in these data "
-                "({})."
-            )
-            yield tr(sentence, pairs)
+            yield tr(_COUNTED_AT_BEST_F1, pairs)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
         yield from matching_statements(tr, series.result)

@@ -13,7 +13,7 @@ from evalplots._inputs.continuous import PairedValues
 from evalplots._inputs.levels import read_variables
 from evalplots._inputs.options import Confidence
 from evalplots._inputs.samples import Sample
-from evalplots._inputs.scored import ScoredCases, ScoredClasses, check_probabilities
+from evalplots._inputs.scored import YES_NO, ScoredCases, ScoredClasses, check_probabilities
 from evalplots._stats.area_variance import AreaTerm
 from evalplots._stats.areas import Area
 from evalplots._stats.concordance import concordance, uno_concordance
@@ -80,6 +80,7 @@ class ModelEvaluation:
         """The scored cases by class name: of the positive class, or of each against the rest."""
         data = self.data
         outputs = self.outputs
+        is_binary = data.indicators is None and len(data.classes) == 2
         cases = {}
         for code, score in outputs.scores.items():
             if self.positive_or_macro not in ("macro", code):
@@ -89,6 +90,7 @@ class ModelEvaluation:
                 data.true == code if data.indicators is None else data.indicators[:, code],
                 score,
                 data.weights,
+                data.classes if is_binary else YES_NO,
                 name=name,
                 sign=outputs.sign,
                 softmax=outputs.softmax,
