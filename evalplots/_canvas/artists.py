@@ -1,5 +1,6 @@
 """The lines, bands and dots that all plots share, and the ranges that they are shown in."""
 
+import itertools
 from typing import Any
 
 import matplotlib as mpl
@@ -79,6 +80,14 @@ def next_props(state: AxesState, name: str = "", color: Any = None) -> ArtistPro
         props = {"color": color, "linestyle": _dashes(color, others, is_new=earlier is None)}
     state.series.append((name, props))
     return {**props, "linewidth": line_width()}
+
+
+def next_colors(state: AxesState, count: int) -> list[Any]:
+    """Return the colours that this many new series would get, without taking them."""
+    taken = [props for panel in states_in(state.ax.figure) for _, props in panel.series]
+    cycle = mpl.rcParams["axes.prop_cycle"].by_key().get("color", ["black"])
+    least_used_first = sorted(cycle, key=lambda color: _count_uses(color, taken))
+    return list(itertools.islice(itertools.cycle(least_used_first), count))
 
 
 def _least_used_color(preferred: Any, others: list[ArtistProps]) -> Any:

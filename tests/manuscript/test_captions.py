@@ -57,7 +57,7 @@ def test_shared_facts_are_said_once_under_their_letters():
     text = ep.caption(figure)
     assert re.findall(r"\(([A-D])\) [A-Z]", text) == ["A", "B", "D"]
     for fact in (
-        f"In (A, B), n = 296; {y[4:].sum()} (",
+        f"In (A) and (B), n = 296; {y[4:].sum()} (",
         "with missing values (n = 4) were excluded.",
         "P values are for comparisons with Bayes (DeLong's test), with Holm's adjustment.",
         "AUC, area under the curve",
@@ -134,7 +134,7 @@ def test_a_class_keeps_its_name_only_for_the_same_outcome():
     ep.plot_pr_curve(1 - y, score, ax=three)
     text = ep.caption(figure)
     assert "(a) Training: " in text
-    assert "In (a, b), n = 300; 150 (50%) died." in text
+    assert "In (a) and (b), n = 300; 150 (50%) died." in text
     assert "In (c), n = 300, including 150 (50%) with the outcome." in text
 
 
@@ -147,7 +147,7 @@ def test_equal_counts_of_different_cases_are_not_taken_for_the_total():
     figure, (left, right) = plt.subplots(1, 2, figsize=(10, 5))
     ep.plot_roc(y[:150], score[:150], ax=left)
     ep.plot_roc(1 - y[150:], score[150:], ax=right)
-    assert f"In each of (a, b), {counts}" in ep.caption(figure)
+    assert f"In each of (a) and (b), {counts}" in ep.caption(figure)
 
 
 def test_cohorts_go_by_their_panels_titles():

@@ -145,3 +145,41 @@ def test_a_unit_with_a_space_is_not_listed_as_a_variable(name):
     frame = pd.DataFrame({"y": Y, "egfr": FOREST, "age": BAYES})
     fit = smf.logit("y ~ egfr + age", frame).fit(disp=0)
     assert "included eGFR and age." in ep.methods(ep.plot_nomogram(fit, names={"egfr": name}))
+
+
+@pytest.mark.parametrize(
+    ("event", "words"),
+    [
+        ("Kidney transplantation", "underwent kidney transplantation"),
+        ("Death or transplantation", "experienced death or transplantation"),
+        ("Stroke", "experienced stroke"),
+    ],
+)
+def test_a_procedure_is_undergone(event, words):
+    assert words in ep.caption(ep.plot_survival(endpoint(event)))
+
+
+def test_risk_groups_of_a_named_score_open_with_their_curves():
+    figure, axes = plt.subplots(1, 2)
+    for seed, (ax, title) in enumerate(zip(axes, ["Training set", "Test set"], strict=True)):
+        score = np.random.default_rng(seed + 5).normal(size=200)
+        ep.plot_survival(endpoint("Death", seed), score, label="Gene score", title=title, ax=ax)
+    assert first_sentence(figure).startswith("Kaplan–Meier curves of overall survival by risk")
+
+
+def test_a_histogram_that_the_axis_cuts_short_says_so():
+    rng = np.random.default_rng(0)
+    risk = rng.uniform(0.02, 0.4, 1000)
+    y = rng.random(1000) < risk
+    sentence = "The highest predictions lie beyond the axis."
+    assert sentence not in ep.caption(ep.plot_calibration(y, risk, bins=5, ax=plt.figure().gca()))
+    risk[0] = 0.9
+    assert sentence in ep.caption(ep.plot_calibration(y, risk, bins=5, ax=plt.figure().gca()))
+
+
+@pytest.mark.parametrize("is_survival_first", [True, False])
+def test_the_methods_take_survival_and_performance_in_the_order_given(is_survival_first):
+    curves = ep.plot_survival(endpoint("Death"), ax=plt.figure().gca())
+    roc = ep.plot_roc(Y, FOREST, ax=plt.figure().gca())
+    text = ep.methods(curves, roc) if is_survival_first else ep.methods(roc, curves)
+    assert (text.index("Kaplan–Meier") < text.index("Discrimination")) == is_survival_first

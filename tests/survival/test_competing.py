@@ -12,6 +12,7 @@ from lifelines import CoxPHFitter, KaplanMeierFitter
 from lifelines.datasets import load_gbsg2
 from lifelines.statistics import multivariate_logrank_test
 from lifelines.utils import median_survival_times
+from matplotlib.colors import to_rgb
 from matplotlib.text import Text
 
 import evalplots as ep
@@ -234,3 +235,18 @@ def test_panels_of_two_causes_share_their_range():
 
 def _shown_texts(ax):
     return {text.get_text() for text in ax.findobj(Text) if text.get_visible()}
+
+
+@pytest.mark.parametrize("colors_taken", range(6))
+def test_a_higher_risk_is_redder_whatever_colours_other_panels_have_taken(colors_taken):
+    rng = np.random.default_rng(0)
+    score = rng.normal(size=150)
+    outcome = ep.Censored(rng.exponential(np.exp(-score)), rng.random(150) < 0.7)
+    _, (left, right) = plt.subplots(1, 2)
+    for number in range(colors_taken):
+        ep.plot_roc(score > 0, score + rng.normal(size=150), label=f"M{number}", ax=left)
+    ep.plot_survival(outcome, score, bins=3, ax=right)
+    curves = [line for line in right.lines if line.get_gid() == "evalplots:curve"]
+    red, green, blue = np.transpose([to_rgb(line.get_color()) for line in curves])
+    low, medium, high = 2 * red - green - blue
+    assert low < medium < high

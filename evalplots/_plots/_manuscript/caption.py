@@ -168,7 +168,8 @@ def _of_several_panels(
     is_one_opening = len(set(openings_after("").values())) == 1
     heading: list[str] = []
     is_any_other = any(model_names(state, known_names) != models for state in states)
-    if not title and (models or not is_one_opening):
+    is_themed = all(named_layers(state)[0].theme(tr) for state in states)
+    if not title and ((models and not is_themed) or not is_one_opening):
         heading += heading_sentences(tr, states, known_names, models)
     elif models and is_any_other and not has_names(title, models):
         heading.append(tr("Results are for {}.", models_in_prose(tr, models)))

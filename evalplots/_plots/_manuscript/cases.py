@@ -261,7 +261,7 @@ def _names_of_sets(tr: Translator, cohort: list[_Counted], letters: Mapping[Axes
     )
     if has_sets_in_one_panel:
         return listed(tr, (counted.name or tr("Model") for counted in cohort))
-    return label_of(letters, panels)
+    return label_in_prose(tr, letters, panels)
 
 
 def _under_name(

@@ -119,12 +119,15 @@ def _of_one_repeat(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
     if not of_one:
         return
     metrics = narrowed_metrics(tr, of_one, [use for use in tests if is_over_splits(use)])
-    which = (
-        tr("tests of {}", metrics) if metrics else tr("some tests of {}", metrics_of(tr, of_one))
-    )
+    if len(of_one) == len(tests):
+        which = tr("the tests")
+    elif metrics:
+        which = tr("tests of {}", metrics)
+    else:
+        which = tr("some tests of {}", metrics_of(tr, of_one))
     sentence = (
-        "To be conservative, {} used the variance correction and degrees of freedom of a single "
-        "repeat."
+        "Because repeats reuse the same observations, {} conservatively used the variance "
+        "correction and degrees of freedom of a single repeat."
     )
     yield tr(sentence, which)
 

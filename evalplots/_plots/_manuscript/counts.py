@@ -13,6 +13,7 @@ from evalplots._plots._shared.names import (
     are_two_diseases,
     is_endpoint,
     is_noun_phrase,
+    is_procedure,
     kind_of_label,
     name_in_prose,
     names_in_prose,
@@ -215,7 +216,10 @@ def _had_event(tr: Translator, events: int, name: str | None, auxiliary: str = "
     if tr.lang == "en" and kind_of_label(name) == "died":
         return f"{count}{auxiliary} died"
     if tr.lang == "en" and is_noun_phrase(name) and not is_endpoint(name):
-        return f"{count}{auxiliary} experienced {variable_in_prose(tr, name)}"
+        verb = "experienced"
+        if is_procedure(name):
+            verb = "undergone" if auxiliary else "underwent"
+        return f"{count}{auxiliary} {verb} {variable_in_prose(tr, name)}"
     return tr("{0} had an event ({1})", count, variable_in_prose(tr, name))
 
 

@@ -11,6 +11,7 @@ from evalplots._plots._manuscript.uses import (
     method_list,
     metrics_of,
     names_of,
+    narrowed_metrics,
     scope_of,
     split_scope,
     uses_in,
@@ -139,7 +140,7 @@ def _widening_sentence(tr: Translator, widened: Sequence[Use], sources: Sequence
         for name, uses in by_other_method.items()
     ]
 
-    condition = _why_widened(tr, widened)
+    condition = _why_widened(tr, widened, sources)
     if len(methods) > 1:
         sentence = "{}, CIs were widened to include the limits from {}."
         return tr(sentence, condition, method_list(tr, methods))
@@ -155,14 +156,15 @@ def _of_skewed_means(tr: Translator, means: Sequence[Use]) -> Iterator[str]:
     """Say which means over splits have intervals that also hold limits from another scale."""
     for method in dict.fromkeys(name for use in means for name in use.method.widened_to):
         widened = [use for use in means if method in use.method.widened_to]
-        sentence = (
-            "To allow for skewness in estimates near a bound, CIs for {} were widened where "
-            "necessary to include {}."
-        )
         limits = tr("logit-scale limits" if method.startswith("logit") else "log-scale limits")
         if method.endswith(ONE_REPEAT):
-            limits = tr("{} with the degrees of freedom and variance of a single repeat", limits)
-        yield tr(sentence, metrics_of(tr, widened), limits)
+            limits = tr("{} calculated as for a single repeat", limits)
+        if metrics := narrowed_metrics(tr, widened, means):
+            sentence = "To allow for skewness, CIs for {} were widened to include {}."
+        else:
+            metrics = metrics_of(tr, widened)
+            sentence = "To allow for skewness, some CIs for {} were widened to include {}."
+        yield tr(sentence, metrics, limits)
 
 
 def _is_only_value(uses: Sequence[Use], sources: Sequence[Source]) -> bool:
@@ -172,11 +174,15 @@ def _is_only_value(uses: Sequence[Use], sources: Sequence[Source]) -> bool:
     return len({estimate.value for metric, estimate in estimates if metric.name in names}) == 1
 
 
-def _why_widened(tr: Translator, widened: Sequence[Use]) -> str:
+def _why_widened(tr: Translator, widened: Sequence[Use], sources: Sequence[Source]) -> str:
     """Return the clause that says where intervals were widened."""
+    if all(use.is_over_time and not use.is_high for use in widened):
+        return tr("At horizons with few events or non-events")
     if all(use.method.widened_to == ("Newcombe's",) for use in widened):
-        are_plain = not any(use.method.allowances for use in widened)
-        size = tr("the size" if are_plain else "the effective size")
+        every_model = [cases for source in sources for cases in source.layer.cases()]
+        may_be_pooled = any(len(cases.classes) > 2 for cases in every_model)  # in a macro average
+        has_design = any(use.method.allowances for use in widened)
+        size = tr("the effective size" if may_be_pooled or has_design else "the size")
         sentence = (
             "Where the normal approximation was unreliable (m × AUC × (1 − AUC) < {}, with m {} "
             "of the smaller class)"

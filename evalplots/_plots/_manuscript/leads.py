@@ -72,6 +72,8 @@ def _opening(
 
 def _for_models(tr: Translator, subject: str, models: list[str], has_tail: bool) -> str:
     """Add the models to a subject; after a comma, if it ends with a time or with other names."""
+    if subject.startswith("各"):  # "the model's each group's" takes only one 的
+        return tr("{0}{1}{2}", models_in_prose(tr, models), subject, "")
     form = "{0}, for {1}" if has_tail and len(subject.split()) > 2 else "{0} for {1}"
     return tr(form, subject, models_in_prose(tr, models))
 

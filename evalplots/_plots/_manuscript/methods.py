@@ -165,11 +165,18 @@ def _paragraph(tr: Prose, sources: list[Source]) -> str:
         *comparison_statements(tr, sources, uses),
         *(each for source in sources for each in _of_marks_or_table(tr, source) if not each.item),
     ]
-    in_order = sorted(statements, key=lambda statement: statement.topic)
+    in_order = sorted(statements, key=lambda statement: _place(statement.topic, sources[0]))
     sentences = _said_once(tr, [statement.text for statement in in_order])
     sentences += _of_fixed_models(tr, sources, uses)
     sentences.append(_software_sentence(tr, sources))
     return joined(tr, sentences)
+
+
+def _place(topic: Topic, first: Source) -> float:
+    """Return a topic's rank. If the first plot is of performance, survival curves follow that."""
+    if topic == Topic.SURVIVAL and first.layer.is_of_performance:
+        return Topic.CENSORING + 0.5
+    return topic
 
 
 def _software_sentence(tr: Translator, sources: list[Source]) -> str:
@@ -201,7 +208,7 @@ def _definitions(
         statements = [each for series in layer.series for each in layer.methods(tr, series)]
         statements += [each for each in _of_marks_or_table(tr, source) if each.item]
         for statement in statements:
-            frame = statement._replace(item="", text_if_alone="")
+            frame = statement._replace(item="", short_text="")
             joining.setdefault(frame, []).append(statement)
             layers.setdefault(frame, []).append(source)
 
@@ -211,8 +218,9 @@ def _definitions(
     for frame, holds_for in layers.items():
         items = list(dict.fromkeys(statement.item for statement in joining[frame]))
         text = _filled(tr, frame.text, items)
-        if len(items) == 1:
-            text = joining[frame][0].text_if_alone or text
+        short_texts = {statement.short_text for statement in joining[frame]}
+        if len(items) == 1 or len(short_texts) == 1:
+            text = joining[frame][0].short_text or text
         if frame.is_of_splits and has_unsplit:
             text = tr("{}, {}", tr("Where indicated"), continued(text))
         definitions[frame._replace(text=text)] = holds_for

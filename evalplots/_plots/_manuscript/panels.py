@@ -76,10 +76,14 @@ def label_of(letters: Mapping[AxesState, str], group: Iterable[AxesState]) -> st
 def label_in_prose(
     tr: Translator, letters: Mapping[AxesState, str], group: Iterable[AxesState]
 ) -> str:
-    """Return the label of a group of panels within a sentence, where Chinese writes 图 a、b."""
+    """Return the label of a group of panels within a sentence, as in "(a) and (b)" or 图 a、b."""
     group = list(group)
     label = label_of(letters, group)
-    if not tr.lang.startswith("zh") or any(len(letters[state]) != 1 for state in group):
+    if any(len(letters[state]) != 1 for state in group):
+        return label
+    if tr.lang == "en" and len(group) == 2:
+        return label.replace(", ", ") and (")
+    if not tr.lang.startswith("zh"):
         return label
     return tr("panel {}", label.strip("()").replace(", ", "、"))
 

@@ -240,7 +240,8 @@ def _choice_note(tr: Translator, points: Iterable[OperatingPoint]) -> str:
     """Return the footnote on the data that chose these thresholds; "" if those are not shown."""
     for point in points:
         if point.chosen_on is not None:
-            return tr("Threshold chosen on {}", escape_mathtext(point.chosen_on))
+            cohort = cohort_in_prose(tr, point.chosen_on)
+            return tr("Threshold chosen on {}", escape_mathtext(cohort))
         if point.chosen:
             return tr("Threshold chosen on these data")
     return ""

@@ -109,7 +109,7 @@ class Statement(NamedTuple):
     # What fills a mark such as `ALL_OF` in its text, in a statement from a layer.
     # Statements that differ only in this become one sentence.
     item: str = ""
-    text_if_alone: str = ""  # in place of the text, where no other item joins this one
+    short_text: str = ""  # in place of the text, where all that join have this same one
     is_of_splits: bool = False  # so that it needs a scope beside results that have none
 
 
@@ -138,6 +138,7 @@ class Layer(Generic[SomeResult]):
     marks: ClassVar[Mapping[str, str]] = {}  # a sentence for each role whose artists can be seen
     is_table: ClassVar[bool] = False  # whether its estimates are in columns, and not in a legend
     has_headers_on_ticks: ClassVar[bool] = False
+    is_over_time: ClassVar[bool] = False  # whether it has a metric at each of many horizons
     is_in_reports_table: ClassVar[bool] = True
     names_horizon: ClassVar[bool] = False  # whether its `title` says when outcomes are judged
     is_said_by_subject: ClassVar[bool] = False  # so that a title with that word needs no opening

@@ -272,6 +272,14 @@ def is_condition(event: str) -> bool:
     return kind_of_label(event) in ("noun", "act") or is_chinese_condition
 
 
+def is_procedure(event: str) -> bool:
+    """Whether an event is one that a patient undergoes, such as "liver transplantation"."""
+    words = event.lower().split()
+    if not words or {"or", "and", "after", "before", "without"}.intersection(words):
+        return False
+    return words[-1] in _words("procedures") or words[-1].endswith(("ectomy", "ostomy", "plasty"))
+
+
 def is_survivable(event: str) -> bool:
     """Whether to be free of an event is more than to survive. So it is of any but a death."""
     if is_condition(event):

@@ -113,6 +113,10 @@ class Translator(NumberPrinter):
         is_one = time == 1 and unit in ("years", "months", "weeks", "days", "hours")
         return f"{number} {escape_mathtext(unit[:-1] if is_one else unit)}"
 
+    def time_unit(self, unit: str) -> str:
+        """Return a unit for an axis or a header, which says 月 where a sentence has 个月."""
+        return escape_mathtext(unit.lstrip("个個") or unit)
+
     def at_horizon(self, label: str, sample: Any) -> str:
         """A label, with the horizon if the cases have one."""
         horizon = sample.horizon if sample else None

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 
 from evalplots._canvas.artists import (
@@ -17,6 +18,7 @@ from evalplots._canvas.artists import (
     add_line,
     dot_size,
     first_time,
+    next_colors,
     set_axis,
     show_at_least,
 )
@@ -243,10 +245,16 @@ def plot_survival(
 
 
 def _in_order_of_colors(state: AxesState, risk_groups: list[str]) -> list[str]:
-    """Order the groups so that the highest gets the cycle's second colour, the warm one."""
-    lowest, *middle, highest = risk_groups
-    is_first_taken = any(panel.series for panel in states_in(state.ax.figure))
-    return [highest, lowest, *middle] if is_first_taken else [lowest, highest, *middle]
+    """Order the groups so that, of the colours that come next, a higher risk gets a redder one."""
+    redness = [_redness(color) for color in next_colors(state, len(risk_groups))]
+    ranks = np.argsort(np.argsort(redness, kind="stable"))
+    return [risk_groups[rank] for rank in ranks]
+
+
+def _redness(color: Any) -> float:
+    """Return how far a colour's red exceeds its green and its blue."""
+    red, green, blue = to_rgb(color)
+    return red - (green + blue) / 2
 
 
 def _set_axes(state: AxesState, layer: SurvivalLayer) -> None:
@@ -256,7 +264,7 @@ def _set_axes(state: AxesState, layer: SurvivalLayer) -> None:
     unit = layer.unit
     x_label = tr("Time")
     if unit:
-        x_label = tr("{} ({})", x_label, layer.unit_label)
+        x_label = tr("{} ({})", x_label, tr.time_unit(unit))
     last_time = max(curve.time[-1] for curve in curves) or 1
     set_axis(state, "x", x_label, (0, 1.01 * last_time))
     if unit in _MONTHS and first_time(state, "months"):

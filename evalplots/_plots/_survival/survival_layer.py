@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
 from evalplots._canvas.state import AxesState, states_in, title_of
-from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.censoring import Horizon
 from evalplots._plots._shared.case_layer import (
     band_sentence,
@@ -112,12 +111,6 @@ class SurvivalLayer(Layer[Survival]):
         return self._follow_up.unit
 
     @property
-    def unit_label(self) -> str:
-        """The unit for an axis or a header. A Chinese sentence counts 个月, and those say 月."""
-        unit = self.unit or ""
-        return escape_mathtext(unit.lstrip("个個") or unit)
-
-    @property
     def has_median(self) -> bool:
         """Whether any group reaches its median. Among competing risks, it would mislead."""
         is_reached = any(map(math.isfinite, self.result.median.values()))
@@ -194,7 +187,7 @@ class SurvivalLayer(Layer[Survival]):
         text = "NR" if median.low == math.inf else tr.estimate(median, written)
         name = tr("Median")
         if names_unit and self.unit:
-            name = tr("{}, {}", name, self.unit_label)
+            name = tr("{}, {}", name, tr.time_unit(self.unit))
         header = tr.header(name, self.result._confidence.level)
         return {header: Worded(text, self._median_metric, median)}
 
@@ -405,7 +398,7 @@ class SurvivalLayer(Layer[Survival]):
             tr("{}, in each case treating the other events as competing risks.", of_each),
             introduces=(self._metric.name,),
             item=name,
-            text_if_alone=_with_competing(tr, of_one, competing),
+            short_text=_with_competing(tr, of_one, competing),
         )
 
     def banded_estimates(self, state: AxesState) -> list[tuple[Metric, Estimate]]:

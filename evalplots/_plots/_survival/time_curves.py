@@ -9,10 +9,9 @@ from matplotlib.lines import Line2D
 
 from evalplots._canvas.artists import ArtistProps, add_line, dot_size, set_axis
 from evalplots._canvas.state import AxesState
-from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared.case_layer import CaseLayer, band_sentence
 from evalplots._plots._shared.curves import shade
-from evalplots._plots._shared.layer import Series, Statement
+from evalplots._plots._shared.layer import ALL_OF, Series, Statement
 from evalplots._plots._shared.prose import metric_in_prose
 from evalplots._plots._shared.records import Cells, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
@@ -30,6 +29,7 @@ class TimeCurveLayer(CaseLayer[SomeCurve]):
     """A layer of curves of one metric against the horizon."""
 
     metric: ClassVar[Metric]
+    is_over_time = True
     is_in_reports_table = False  # its horizons are not the report's
 
     def sentences(
@@ -43,9 +43,10 @@ class TimeCurveLayer(CaseLayer[SomeCurve]):
         self, tr: Translator, series: Series[SomeCurve], state: AxesState
     ) -> Iterator[Statement]:
         if len(series.result.horizons) > 1:
-            sentence = "The {} was plotted over time, at horizons from {} to {}."
+            sentence = "The {} was plotted over time, at horizons {}."
             name = metric_in_prose(tr, self.metric)
-            yield Statement(self.topic, tr(sentence, name, *span_of(tr, series.result)))
+            span = tr("from {0} to {1}", *span_of(tr, series.result))
+            yield Statement(self.topic, tr(sentence, name, ALL_OF), item=span)
 
     def other_metrics(self) -> list[Metric]:
         return [self.metric]
@@ -85,7 +86,7 @@ def draw_time_curve(state: AxesState, series: Series[Any], props: ArtistProps) -
     x = curve.horizons
     label = tr("Time")
     if curve._unit:
-        label = tr("{} ({})", label, escape_mathtext(curve._unit))
+        label = tr("{} ({})", label, tr.time_unit(curve._unit))
     margin = 0.03 * np.ptp(x) or 0.1 * x[0]
     set_axis(state, "x", label, (x[0] - margin, x[-1] + margin))
 

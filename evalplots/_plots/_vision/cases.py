@@ -215,12 +215,17 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
     def methods(self, tr: Translator, series: Series[Segmentation]) -> Iterator[Statement]:
         name = metric_in_prose(tr, self.rows.metric)
         is_distance = self.rows.metric in DISTANCES
-        summary = "the mean for the {}" if self.rows.header == "Mean" else "the median for the {}"
+        is_mean = self.rows.header == "Mean"
         sentence = (
             "Each structure was scored separately, and scores were summarised across "
             "observations by {}."
         )
-        yield Statement(Topic.SEGMENTATION, tr(sentence, EACH_CLAUSE), item=tr(summary, name))
+        yield Statement(
+            Topic.SEGMENTATION,
+            tr(sentence, EACH_CLAUSE),
+            item=tr("the mean for the {}" if is_mean else "the median for the {}", name),
+            short_text=tr(sentence, tr("their mean" if is_mean else "their median")),
+        )
         if None in self.rows.names:
             sentence = "An overall value was obtained by averaging the {} over the structures."
             yield Statement(Topic.SEGMENTATION, tr(sentence, ALL_OF), item=name)

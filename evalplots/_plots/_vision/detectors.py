@@ -490,7 +490,7 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         marks = tr("Bars" if can_be_seen(state, "bars") else "Markers")
         score = tr("AP at {} {}", tr("IoU"), iou)
         if errors.threshold is not None and errors._is_cut_by_default:
-            score = tr("{} ({})", score, tr("over all detections"))
+            score = tr("{} ({})", score, tr("with no confidence threshold"))
         sentence = "{} show how much {} would rise if that type of error alone were corrected."
         yield tr(sentence, marks, score)
         yield from matching_sentences(tr, errors, is_of_ap=False)
