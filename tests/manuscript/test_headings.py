@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import samples
 import statsmodels.formula.api as smf
+from scipy.special import softmax
 
 import evalplots as ep
 
@@ -183,3 +184,37 @@ def test_the_methods_take_survival_and_performance_in_the_order_given(is_surviva
     roc = ep.plot_roc(Y, FOREST, ax=plt.figure().gca())
     text = ep.methods(curves, roc) if is_survival_first else ep.methods(roc, curves)
     assert (text.index("Kaplan–Meier") < text.index("Discrimination")) == is_survival_first
+
+
+def three_classes():
+    """Labels and scores, of which only those for melanoma are nearly perfect."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=300)
+    scores = rng.normal(size=(300, 3)) + np.eye(3)[y] * [4, 0.3, 0.3]
+    return y, softmax(scores, axis=1), ["Melanoma", "Naevus", "Keratosis"]
+
+
+def test_a_matrix_with_a_label_belongs_to_the_model_of_the_other_panels():
+    y, scores, classes = three_classes()
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_confusion_matrix(y, scores.argmax(axis=1), classes=classes, label="ViT", ax=left)
+    ep.plot_roc(y, scores, classes=classes, label="ViT", ax=right)
+    assert first_sentence(figure) == "Multiclass classification performance of ViT"
+
+
+def test_the_methods_name_the_class_whose_interval_was_widened():
+    y, scores, classes = three_classes()
+    ax = ep.plot_roc(y, scores, classes=classes)
+    areas = ep.results(ax)[0].per_class
+    assert ["widened" in areas[name].method for name in classes] == [True, False, False]
+    assert "Because the AUC for melanoma was close to 1, its CI was widened" in ep.methods(ax)
+
+
+def test_only_the_panel_with_widened_intervals_is_said_to_have_them():
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_roc(Y, {"Forest": FOREST, "Bayes": BAYES}, threshold="youden", ax=left)
+    ep.plot_confusion_matrix(Y, FOREST, threshold="youden", summary=True, ax=right)
+    ep.label_panels(figure)
+    of_curves, of_matrix = ep.caption(figure).split("(b) ")
+    assert "widened" not in of_curves
+    assert "CIs at the threshold are widened" in of_matrix

@@ -96,7 +96,7 @@ def test_what_is_no_figure_or_table_is_refused(write):
     ("plot", "options", "words"),
     [
         (ep.plot_det, {}, "equal error rate"),
-        (ep.plot_gain, {}, "Cumulative gain is"),
+        (ep.plot_gain, {}, "Cumulative gain was defined"),
         (ep.plot_gain, {"kind": "lift"}, "Lift is"),
         (ep.plot_gain, {"kind": "ks"}, "Kolmogorov–Smirnov statistic is"),
     ],

@@ -89,9 +89,8 @@ def test_two_causes_in_two_panels_count_their_cases_once():
         ep.plot_survival(ep.Censored(time, status, cause=cause), ax=ax)
     legend = ep.caption(figure, subjects="patients")
     assert legend.count("100 patients") == 1
-    assert "40 were censored" in legend
     assert (
-        "were relapse (n = 30), death (n = 20) and other events (n = 10); 40 were censored"
+        "were relapse (n = 30), death (n = 20) and other events (n = 10); 40 patients were"
         in legend
     )
 

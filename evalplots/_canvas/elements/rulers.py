@@ -335,8 +335,9 @@ def _strokes(ctx: LayoutContext, fitted: _Fitted, size: float) -> Iterator[list[
     for label in fitted.labels:
         y = fitted.y + label.depth
         yield [(_across(ctx, label.tick.x), y), (label.centre, y + label.side * _TICK * size)]
+    side = ABOVE if fitted.ruler.is_heading else BELOW
     for x in fitted.minor:
-        yield [(_across(ctx, x), fitted.y), (_across(ctx, x), fitted.y - _TICK * size / 2)]
+        yield [(_across(ctx, x), fitted.y), (_across(ctx, x), fitted.y + side * _TICK * size / 2)]
 
 
 def _set_path(ctx: LayoutContext, line: Line2D, strokes: list[list[Point]]) -> None:

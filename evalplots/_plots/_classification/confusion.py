@@ -87,6 +87,7 @@ def plot_confusion_matrix(
     y_pred: Predictions | None = None,
     *,
     classes: ClassNames | None = None,
+    label: str | None = None,
     normalize: bool | Literal["true", "pred", "all"] | None = None,
     values: bool | Literal["count", "share", "percent", "both"] = True,
     margins: bool = False,
@@ -140,6 +141,9 @@ def plot_confusion_matrix(
     classes : list or mapping, optional
         The classes in order, names for the codes 0, 1, …, or a mapping of value to
         name. Score columns follow this order unless they are named.
+    label : str, optional
+        The model's name in :func:`~evalplots.caption` and :func:`~evalplots.table`. To print a
+        name over the matrix, use `title`.
     normalize : {"true", "pred", "all"} or bool, optional
         Turn counts into proportions of each row ("true" or True), each column, or the total.
     values : {"count", "share", "percent", "both"} or bool, default True
@@ -305,7 +309,7 @@ def plot_confusion_matrix(
     has_accuracy = margins and is_one_matrix and matrix._background is None
     layer = replace(
         layer,
-        series=[Series("", shown)],
+        series=[Series(label or "", shown)],
         wording=props.wording,
         summary=summary_metrics,
         has_accuracy_row=has_accuracy and not summary_metrics,

@@ -35,6 +35,7 @@ from evalplots._plots._shared.class_curves import (
     class_curve_sentences,
     class_props,
     class_records,
+    classes_by_estimate,
     curves_by_class,
     draw_classifiers,
 )
@@ -331,6 +332,9 @@ class RocLayer(CaseLayer[Any]):
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         return class_curve_sentences(tr, self.results, state)
+
+    def models_by_estimate(self) -> Mapping[tuple[bool, float], str]:
+        return classes_by_estimate(self)
 
     @property
     def has_clinical_table(self) -> bool:

@@ -109,7 +109,9 @@ def probability_stretch(
     reached = [tick.x for tick in ticks]
     if mark is not None:
         reached.append(mark)
-    return Stretch(min(reached), max(reached), optional=ticks)
+    # A tenth that has no room for its label still has a tick.
+    tenths = [x_of(p) for p in wanted if round(p, 1) == p]
+    return Stretch(min(reached), max(reached), [Ladder([], tenths)], optional=ticks)
 
 
 def _probability_text(tr: Translator, probability: float) -> str:

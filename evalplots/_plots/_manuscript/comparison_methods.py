@@ -40,7 +40,7 @@ def comparison_statements(
     families = [source.layer.tests(tr) for source in sources if source.has_tests]
     p_values = _p_values_clause(tr, families, tests)
     naming = list(_naming_sentences(tr, tests))
-    if len(naming) == 1:
+    if len(naming) == 1 and len(by_method(tr, tests)) <= 2:  # a longer list has semicolons
         naming = [tr("{}; P values were {}.", without_stop(tr, *naming), p_values)]
     else:
         naming.append(tr("P values from these tests were {}.", p_values))

@@ -279,6 +279,8 @@ def _with_causes(tr: Translator, size: str, causes: dict[str | None, int], first
     if others := events + (horizon.competing or 0) - sum(causes.values()):
         counts.append(tr("{} (n = {})", tr("other events"), tr.count(others)))
     censored = _censored(tr, horizon)
+    if tr.lang == "en" and horizon.censored != 1:  # with no noun, they would seem to be events
+        censored = tr("{} observations were censored", tr.count(horizon.censored))
     if horizon.time is None:
         sentence = "{}. The events, analysed as competing risks, were {}; {}"
         return tr(sentence, size, listed(tr, counts), censored)

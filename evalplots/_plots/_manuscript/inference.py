@@ -80,9 +80,9 @@ def widening_sentences(
     tr: Translator, shown: Estimates, points: Sequence[NamedPoint]
 ) -> Iterator[str]:
     """Say which intervals and P values allow for the choice of a threshold, among those `shown`."""
-    widened = [estimate for _, estimate in shown if _is_widened(estimate)]
+    widened = [estimate for _, estimate in shown if is_widened(estimate)]
     proportions = [estimate for metric, estimate in shown if metric.printed_as == "proportion"]
-    has_plain_intervals = any(each.has_interval and not _is_widened(each) for each in proportions)
+    has_plain_intervals = any(each.has_interval and not is_widened(each) for each in proportions)
     if any(estimate.has_interval for estimate in widened):
         if has_plain_intervals:
             yield _where_widened(tr, points)
@@ -92,7 +92,7 @@ def widening_sentences(
         yield tr("P values at the threshold are corrected for its choice, and are conservative.")
 
 
-def _is_widened(estimate: Estimate) -> bool:
+def is_widened(estimate: Estimate) -> bool:
     """Whether an estimate's interval or test allows for the choice of its threshold."""
     return SIMULTANEOUS in str(estimate.method)
 

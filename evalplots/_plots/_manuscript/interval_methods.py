@@ -28,12 +28,17 @@ from evalplots._plots._shared.method_names import (
     WEIGHTED,
     in_words,
 )
-from evalplots._plots._shared.prose import Prose, clauses, continued, without_stop
+from evalplots._plots._shared.names import names_in_prose
+from evalplots._plots._shared.prose import Prose, clauses, continued, listed, without_stop
 from evalplots._plots._shared.translations import Translator
 from evalplots._stats.area_variance import MOST_RECOMPUTED
 from evalplots._stats.intervals import THIN
 
 _OF_THIN_AREAS = {"Newcombe's", "Boyd's"}  # the methods to which one area's limits are widened
+_ONE_NEAR_ONE = "Because {} was close to 1, its CI was widened to include the limits from {}."
+_SEVERAL_NEAR_ONE = (
+    "Because values of {} were close to 1, their CIs were widened to include the limits from {}."
+)
 
 
 def with_intervals(
@@ -122,15 +127,16 @@ def amendment_statements(
         if widened and topic == Topic.AVERAGES:
             yield from (Statement(topic, text) for text in _of_skewed_means(tr, intervals))
         elif widened:
-            yield Statement(topic, _widening_sentence(tr, widened, sources))
+            yield Statement(topic, _widening_sentence(tr, intervals, sources))
     yield from (Statement(Topic.VARIANCES, text) for text in _of_designs(tr, uses))
     for text in _of_choice(tr, sources, uses):
         has_tests = any(use.is_test and use.is_at_threshold for use in uses)
         yield Statement(Topic.AMENDMENTS if has_tests else Topic.CLASSIFICATION, text)
 
 
-def _widening_sentence(tr: Translator, widened: Sequence[Use], sources: Sequence[Source]) -> str:
-    """Return the sentence on the intervals that also hold another method's limits."""
+def _widening_sentence(tr: Translator, intervals: Sequence[Use], sources: Sequence[Source]) -> str:
+    """Return the sentence on those of the intervals that also hold another method's limits."""
+    widened = [use for use in intervals if use.method.widened_to]
     by_other_method: dict[str, list[Use]] = {}
     for use in widened:
         for name in use.method.widened_to:
@@ -145,11 +151,25 @@ def _widening_sentence(tr: Translator, widened: Sequence[Use], sources: Sequence
         sentence = "{}, CIs were widened to include the limits from {}."
         return tr(sentence, condition, method_list(tr, methods))
     ((method, metrics),) = methods
-    if widened[0].is_high and _is_only_value(widened, sources):
-        sentence = "Because {} was close to 1, its CI was widened to include the limits from {}."
-        return tr(sentence, metrics, method)
+    plain = [use for use in intervals if use.name == widened[0].name and use not in widened]
+    are_high = all(use.is_high and use.name == widened[0].name for use in widened)
+    classes = _classes_in_words(tr, widened, plain)
+    if are_high and (classes or not plain):
+        subject = tr("{0} for {1}", metrics, listed(tr, classes)) if classes else metrics
+        is_one = len(classes) == 1 or _is_only_value(widened, sources)
+        return tr(_ONE_NEAR_ONE if is_one else _SEVERAL_NEAR_ONE, subject, method)
     sentence = "{}, CIs for {} were widened to include the limits from {}."
     return tr(sentence, condition, metrics, method)
+
+
+def _classes_in_words(tr: Translator, widened: Sequence[Use], plain: Sequence[Use]) -> list[str]:
+    """Return the classes whose intervals are widened, if that tells them from the plain ones."""
+    classes = dict.fromkeys(use.model for use in widened)
+    is_one_model = len({use.names for use in (*widened, *plain)}) == 1
+    are_told_apart = all(classes) and not any(use.model in classes for use in plain)
+    if not (plain and is_one_model and are_told_apart):
+        return []
+    return names_in_prose(tr, map(tr.of_class, classes))
 
 
 def _of_skewed_means(tr: Translator, means: Sequence[Use]) -> Iterator[str]:

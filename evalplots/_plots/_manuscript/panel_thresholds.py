@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from evalplots._canvas.state import AxesState, title_of
-from evalplots._plots._manuscript.inference import widening_sentences
+from evalplots._plots._manuscript.inference import is_widened, widening_sentences
 from evalplots._plots._manuscript.leads import KnownNames, count_circles, model_names
 from evalplots._plots._manuscript.panels import (
     estimates_shown,
@@ -46,18 +46,20 @@ def thresholds_by_panel(
 
     sentences = {}
     for state in states:
-        is_shared = list(plain.values()).count(plain[state]) > 1
+        alike = [each for each in states if plain[each] == plain[state]]
+        is_shared = len(alike) > 1
+        on_widening = widening if any(map(_shows_widened, alike)) else []
         circles = sum(map(count_circles, states if is_shared else [state]))
         marks = circles_in_words(tr, points[state], circles) if count_circles(state) else ""
         on_marks = [tr("{}.", marks)] if marks else []
         source = None if is_shared else _panel_with_its_threshold(state, points)
         if source is not None:
             same = tr("The threshold is the same as in {}.", label_in_prose(tr, letters, [source]))
-            sentences[state] = [*on_marks, same]
+            sentences[state] = [*on_marks, same, *on_widening]
             continue
         # A detector's sentence on its threshold is also that of its other plots.
         is_of_detections = any(named.is_of_detections for named in points[state])
-        are_all_marked = all(count_circles(each) for each in states if plain[each] == plain[state])
+        are_all_marked = all(map(count_circles, alike))
         if marks and plain[state] and are_all_marked and not is_of_detections:
             sentences[state] = marked_threshold_sentences(
                 tr, points[state], models[state], origins, marks
@@ -65,8 +67,13 @@ def thresholds_by_panel(
         else:
             sentences[state] = [*on_marks, *plain[state]]
         if any(choice_sentences(tr, points[state], origins)):
-            sentences[state] += widening
+            sentences[state] += on_widening
     return sentences
+
+
+def _shows_widened(state: AxesState) -> bool:
+    """Whether a panel has an interval or a test that allows for the choice of its threshold."""
+    return any(is_widened(estimate) for _, estimate in estimates_shown(state))
 
 
 def _origins(points: PointsByPanel, letters: Mapping[AxesState, str]) -> Origins:

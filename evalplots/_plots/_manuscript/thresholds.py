@@ -71,10 +71,16 @@ def points_in(tr: Translator, layers: Sequence[Layer[Any]], unnamed: str = "") -
 
 def are_cuts_of_probabilities(layers: Sequence[Layer[Any]]) -> bool:
     """Whether all scores that these layers cut are also judged as probabilities by one of them."""
-    judging = [layer for layer in layers if layer.topic in (Topic.CALIBRATION, Topic.USEFULNESS)]
+    judging = [layer for layer in layers if _judges_probabilities(layer)]
     probabilities = {sample.checksum for layer in judging for sample in layer.samples()} - {None}
     cut = {sample.checksum for layer in layers if layer.points() for sample in layer.samples()}
     return cut <= probabilities
+
+
+def _judges_probabilities(layer: Layer[Any]) -> bool:
+    """Whether a layer's plot, or any of its metrics, needs probabilities."""
+    has_loss = any(metric.known_name in ("brier", "log_loss") for metric, _ in layer.estimates)
+    return has_loss or layer.topic in (Topic.CALIBRATION, Topic.USEFULNESS)
 
 
 def origins_of(places: Sequence[tuple[str, Sequence[NamedPoint]]]) -> Origins:

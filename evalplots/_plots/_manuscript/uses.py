@@ -53,7 +53,7 @@ class Use(NamedTuple):
     is_area: bool  # under a ROC or a precision–recall curve
     is_over_time: bool  # whether its layer has the metric at each of many horizons
     names: tuple[str, ...]  # of the layer's models or cohorts
-    model: str  # whose mean over splits, or whose test, it is; "" if that is not known
+    model: str  # or the class, whose estimate or test it is; "" if that is not known
     clusters: int  # the most that any of its models has; 0 with none
     is_high: bool  # whether its interval is widened, and its estimate is near 1
     df_rule: str  # what limits a t test's degrees of freedom; "" if they are the usual ones
@@ -178,7 +178,8 @@ def narrowed_metrics(tr: Translator, some: Sequence[Use], uses: Sequence[Use]) -
 
 def _of_models(tr: Translator, metric: str, models: Iterable[str]) -> str:
     """Return words such as "the AUC of the clinical model"."""
-    return tr("the {} of {}", metric.removeprefix("the "), models_in_prose(tr, models))
+    names = listed(tr, (models_in_prose(tr, [model]) for model in models))  # each with its article
+    return tr("the {} of {}", metric.removeprefix("the "), names)
 
 
 def by_method(tr: Translator, uses: Sequence[Use]) -> list[MethodFor]:

@@ -1,6 +1,7 @@
 """The curves of many classes: a few named, the rest faint, and their average."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -13,7 +14,14 @@ from evalplots._canvas.state import AxesState
 from evalplots._plots._shared.curves import SeriesProps, add_entries, area_entry, area_label
 from evalplots._plots._shared.estimates import shared_level
 from evalplots._plots._shared.footnotes import note_absent, note_withheld
-from evalplots._plots._shared.layer import Layer, Series, can_be_seen, current_layer, is_first_layer
+from evalplots._plots._shared.layer import (
+    Layer,
+    Series,
+    can_be_seen,
+    current_layer,
+    estimate_key,
+    is_first_layer,
+)
 from evalplots._plots._shared.prose import continued
 from evalplots._plots._shared.records import Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
@@ -70,6 +78,16 @@ def curves_by_class(layer: Layer[ClassCurves]) -> list[CurvesByClass]:
             curves = CurvesByClass(series.name, paths, result._areas(), averages)
             models.append(curves._replace(areas=result._areas(with_intervals=curves.named_classes)))
     return models
+
+
+def classes_by_estimate(layer: Layer[Any]) -> dict[tuple[bool, float], str]:
+    """Return the class of each area of a lone model. A value that several have is left out."""
+    if len(layer.series) > 1 or not isinstance(layer.results[0], ClassCurves):
+        return {}
+    result = layer.results[0]
+    keys = {name: estimate_key(area) for name, area in result._areas().items()}
+    uses = Counter([*keys.values(), *map(estimate_key, result.averages.values())])
+    return {key: name for name, key in keys.items() if uses[key] == 1}
 
 
 def are_by_class(results: Sequence[Any], area: str, *, band: bool) -> bool:

@@ -277,7 +277,7 @@ class Layer(Generic[SomeResult]):
         return []
 
     def models_by_estimate(self) -> Mapping[tuple[bool, float], str]:
-        """Return the model of each mean over splits and each test, by `estimate_key`."""
+        """Return the model or the class that each estimate is of, if known, by `estimate_key`."""
         return {}
 
     def libraries(self) -> Sequence[str]:

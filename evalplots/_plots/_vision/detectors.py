@@ -488,7 +488,7 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         errors = series.result
         iou = tr.plain(f"{errors.iou_threshold:g}")
         marks = tr("Bars" if can_be_seen(state, "bars") else "Markers")
-        score = tr("AP at {} {}", tr("IoU"), iou)
+        score = tr("mean AP at an IoU of {}", iou)
         if errors.threshold is not None and errors._is_cut_by_default:
             score = tr("{} ({})", score, tr("with no confidence threshold"))
         sentence = "{} show how much {} would rise if that type of error alone were corrected."
@@ -522,8 +522,8 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         analysis = cited("TIDE", "Bolya et al., 2020")
         sentence = (
             "Errors were classified as in {0}, with IoU thresholds of {1} for a match and 0.1 for "
-            "background; each type's impact was the gain in average precision at an IoU of {1} "
-            "from correcting it alone."
+            "background; each type's impact was the gain in mean average precision at an IoU of "
+            "{1} from correcting it alone."
         )
         iou = tr.plain(f"{series.result.iou_threshold:g}")
         yield Statement(Topic.DETECTION_ERRORS, tr(sentence, analysis, iou))
