@@ -218,3 +218,28 @@ def test_only_the_panel_with_widened_intervals_is_said_to_have_them():
     of_curves, of_matrix = ep.caption(figure).split("(b) ")
     assert "widened" not in of_curves
     assert "CIs at the threshold are widened" in of_matrix
+
+
+@pytest.mark.parametrize("is_same_model", [True, False])
+def test_a_matrix_takes_the_name_of_the_scores_that_give_it(is_same_model):
+    y, scores, classes = three_classes()
+    predicted = scores.argmax(axis=1)
+    if not is_same_model:
+        predicted[0] = (predicted[0] + 1) % 3
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_confusion_matrix(y, predicted, classes=classes, order="recall", ax=left)
+    ep.plot_roc(y, scores, classes=classes, label="ViT", ax=right)
+    assert ("ViT" in first_sentence(figure)) == is_same_model
+
+
+def test_curves_of_one_model_along_two_variables_share_their_sentences():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"age": rng.normal(60, 9, 300), "weight": rng.normal(70, 9, 300)})
+    data["stroke"] = rng.binomial(1, 0.3, 300)
+    fit = smf.logit("stroke ~ bs(age, df=4) + bs(weight, df=4)", data).fit(disp=0)
+    figure, axes = plt.subplots(1, 2)
+    for variable, ax in zip(["age", "weight"], axes, strict=True):
+        ep.plot_effect_curve(fit, variable, ax=ax)
+    ep.label_panels(figure)
+    assert first_sentence(figure) == "Odds ratios for stroke according to age (a) and weight (b)"
+    assert "The associations with age and weight were estimated with" in ep.methods(figure)

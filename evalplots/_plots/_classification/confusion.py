@@ -353,6 +353,19 @@ class MatrixLayer(CaseLayer[Confusion | ClassMatrices]):
     def points_of(self, result: Any) -> dict[str, OperatingPoint]:
         return points_of_matrices(result)
 
+    def model_names(self, known: Mapping[int | None, str]) -> list[str]:
+        names = super().model_names(known)
+        matrix = self.results[0]
+        if names != [""] or not (known and isinstance(matrix, Confusion)):
+            return names
+        # A matrix keeps no scores, so it is known by its cells.
+        classes = matrix.classes
+        cells = frozenset(
+            (classes[true], classes[predicted], matrix.counts[true, predicted].item())
+            for true, predicted in np.argwhere(matrix.counts)
+        )
+        return [known.get(hash(cells), "")]
+
     @property
     def is_clinical(self) -> bool:
         return "sensitivity" in self.summary

@@ -66,7 +66,7 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
     tabulates,
 )
-from evalplots._plots._shared.prose import continued, plural
+from evalplots._plots._shared.prose import are_distinct, continued, plural, with_letters
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array, Font, Label, Lang, LegendPlace, Palette, Styles
@@ -297,11 +297,25 @@ class EffectCurveLayer(Layer[EffectCurve]):
     is_of_performance = False
 
     def title(self, tr: Translator, is_several: bool) -> str:
+        return tr("{0} according to {1}", self._ratios_in_words(tr, is_several), self.variable)
+
+    def joint_title(self, tr: Translator, panels: Sequence[tuple[str, Layer[Any]]]) -> str:
+        layers = {letter: layer for letter, layer in panels if isinstance(layer, EffectCurveLayer)}
+        ratios = {layer._ratios_in_words(tr, is_several=True) for layer in layers.values()}
+        variables = {letter: layer.variable for letter, layer in layers.items()}
+        has_names = any(layer.names[0] for layer in layers.values())
+        if len(layers) < len(panels) or len(ratios) > 1 or has_names:
+            return ""
+        if not are_distinct(variables.values()):
+            return ""
+        return tr("{0} according to {1}", *ratios, with_letters(tr, variables))
+
+    def _ratios_in_words(self, tr: Translator, is_several: bool) -> str:
+        """Return words such as "Hazard ratio for death"."""
         (result,) = self.results
         measure = result.measure.capitalize()
         ratios = plural(tr, measure) if is_several else tr(measure)
-        outcome = named_outcome(result.event, [result._design])
-        return tr("{0} according to {1}", with_outcome(tr, ratios, outcome), self.variable)
+        return with_outcome(tr, ratios, named_outcome(result.event, [result._design]))
 
     @property
     def _label(self) -> str:

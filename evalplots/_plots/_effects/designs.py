@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from evalplots._plots._shared.layer import Statement, Topic
+from evalplots._plots._shared.layer import ALL_OF, Statement, Topic
 from evalplots._plots._shared.names import (
     BARE_LABELS,
     BARE_OUTCOMES,
@@ -308,8 +308,10 @@ def covariate_statements(
     `name` is that variable's in prose.
     """
     if others := _others(design, variable):
-        text = tr("The association with {} was adjusted for {}.", name, _variables(tr, others))
-        yield Statement(Topic.RATIOS, text)
+        of_one = tr("The association with {} was adjusted for {}.", name, _variables(tr, others))
+        sentence = "The associations with {} were estimated with {} in the model."
+        of_each = tr(sentence, ALL_OF, _variables(tr, design.variables))
+        yield Statement(Topic.RATIOS, of_each, item=name, short_text=of_one)
 
 
 def covariate_sentences(tr: Translator, design: Design, variable: str) -> Iterator[str]:

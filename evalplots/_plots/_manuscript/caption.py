@@ -63,6 +63,8 @@ _LINKS = {"en": "; ", "zh": "，", "zh-TW": "，"}  # of a panel's opening with 
 _PLURAL_OPENINGS = {
     "The P value is ": "P values are ",
     "The key gives ": "Keys give ",
+    "The curve is ": "Each curve is ",
+    "The histogram shows ": "Each histogram shows ",
     "The thick line is a LOWESS curve": "Thick lines are LOWESS curves",
     "Numbers at risk are given below the plot": "Numbers at risk are given below the plots",
 }

@@ -10,8 +10,8 @@ from evalplots._plots._manuscript.uses import (
     is_over_splits,
     method_list,
     metrics_of,
-    narrowed_metrics,
     split_scope,
+    which_metrics,
 )
 from evalplots._plots._shared.citations import adapted, cited
 from evalplots._plots._shared.layer import Statement, Tests, Topic
@@ -118,18 +118,18 @@ def _of_one_repeat(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
     of_one = [use for use in tests if ONE_REPEAT in use.method.allowances]
     if not of_one:
         return
-    metrics = narrowed_metrics(tr, of_one, [use for use in tests if is_over_splits(use)])
     if len(of_one) == len(tests):
-        which = tr("the tests")
-    elif metrics:
-        which = tr("tests of {}", metrics)
-    else:
-        which = tr("some tests of {}", metrics_of(tr, of_one))
+        yield tr(
+            "Because repeats reuse the same observations, the tests conservatively used the "
+            "variance correction and degrees of freedom of a single repeat."
+        )
+        return
     sentence = (
-        "Because repeats reuse the same observations, {} conservatively used the variance "
-        "correction and degrees of freedom of a single repeat."
+        "Where a metric depended on the class proportions or rested on few errors (here, {}), "
+        "tests conservatively used the variance correction and degrees of freedom of a single "
+        "repeat."
     )
-    yield tr(sentence, which)
+    yield tr(sentence, which_metrics(tr, of_one, [use for use in tests if is_over_splits(use)]))
 
 
 def _of_thin_data(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:

@@ -12,6 +12,7 @@ from evalplots._plots._shared.layer import Layer, Topic
 from evalplots._plots._shared.names import (
     BARE_LABELS,
     can_be_predicted,
+    is_noun_phrase,
     name_in_prose,
     split_unit,
     variable_in_prose,
@@ -44,7 +45,9 @@ def heading_sentences(
     names = _models_in_words(tr, states, known_names, main_models)
     outcome = outcome_of(tr, states)
     topics = {layer.topic for layer in layers}
-    if len(topics) == 1 and layers[0].topic in _HEADINGS:
+    if topics == {Topic.RATIOS} and (event := _event_of_fits(tr, states)):
+        heading = tr("Associations with {}", event)
+    elif len(topics) == 1 and layers[0].topic in _HEADINGS:
         heading = tr(_HEADINGS[layers[0].topic])
     elif not any(layer.is_of_performance for layer in layers):
         return
@@ -65,6 +68,14 @@ def heading_sentences(
         yield tr("Performance in predicting {}.", outcome)
     else:
         yield tr("{}.", tr("{0} of {1}", heading, names) if names else heading)
+
+
+def _event_of_fits(tr: Translator, states: list[AxesState]) -> str:
+    """Return the outcome of the fitted models, if all have the same, and it fits a sentence."""
+    match list({cases.event_name for state in states for cases in cases_in(state)}):
+        case [name] if name and (tr.lang != "en" or is_noun_phrase(name)):
+            return variable_in_prose(tr, name)
+    return ""
 
 
 def _has_many_classes(layers: list[Layer[Any]]) -> bool:

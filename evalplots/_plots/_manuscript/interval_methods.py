@@ -11,10 +11,10 @@ from evalplots._plots._manuscript.uses import (
     method_list,
     metrics_of,
     names_of,
-    narrowed_metrics,
     scope_of,
     split_scope,
     uses_in,
+    which_metrics,
 )
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.layer import Statement, Topic
@@ -179,12 +179,11 @@ def _of_skewed_means(tr: Translator, means: Sequence[Use]) -> Iterator[str]:
         limits = tr("logit-scale limits" if method.startswith("logit") else "log-scale limits")
         if method.endswith(ONE_REPEAT):
             limits = tr("{} calculated as for a single repeat", limits)
-        if metrics := narrowed_metrics(tr, widened, means):
-            sentence = "To allow for skewness, CIs for {} were widened to include {}."
-        else:
-            metrics = metrics_of(tr, widened)
-            sentence = "To allow for skewness, some CIs for {} were widened to include {}."
-        yield tr(sentence, metrics, limits)
+        sentence = (
+            "Where a mean was too imprecise for a symmetric interval (here, {}), its CI was "
+            "widened to include {}."
+        )
+        yield tr(sentence, which_metrics(tr, widened, means), limits)
 
 
 def _is_only_value(uses: Sequence[Use], sources: Sequence[Source]) -> bool:
@@ -279,7 +278,7 @@ def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[Use]) -
         and any(use.is_at_threshold for use in uses_in(tr, [source]))
     ]
     if simultaneous:
-        band = cited(tr("simultaneous over all thresholds"), "Nair, 1984")
+        band = cited(tr("simultaneous over thresholds"), "Nair, 1984")
         has_tests = any(use.is_test for use in simultaneous)
         what = tr("CIs and P values" if has_tests else "CIs")
         points = [point for source in sources for _, point in source.layer.points()]

@@ -57,10 +57,8 @@ def thresholds_by_panel(
             same = tr("The threshold is the same as in {}.", label_in_prose(tr, letters, [source]))
             sentences[state] = [*on_marks, same, *on_widening]
             continue
-        # A detector's sentence on its threshold is also that of its other plots.
-        is_of_detections = any(named.is_of_detections for named in points[state])
         are_all_marked = all(map(count_circles, alike))
-        if marks and plain[state] and are_all_marked and not is_of_detections:
+        if marks and plain[state] and are_all_marked:
             sentences[state] = marked_threshold_sentences(
                 tr, points[state], models[state], origins, marks
             )

@@ -14,7 +14,7 @@ from evalplots._canvas.layout.plan import plan_of
 from evalplots._canvas.state import AxesState, state_of, states_in, title_of, with_insets
 from evalplots._plots._shared.layer import Layer, ModelCases, layers_of
 from evalplots._plots._shared.translations import Translator, translator
-from evalplots.metrics import Estimate
+from evalplots.metrics import ClassCurves, Confusion, Estimate
 from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._comparison.paired import PairedScores
 
@@ -100,7 +100,20 @@ def names_by_checksum(states: Sequence[AxesState]) -> dict[int | None, str]:
                 model = layer.model_of(name)
                 if model and sample is not None and sample.checksum is not None:
                     names[sample.checksum] = model
-    return names
+    return names | _names_of_matrices(states_in(states[0].ax.figure))
+
+
+def _names_of_matrices(states: Iterable[AxesState]) -> dict[int | None, str]:
+    """Return the model whose curves by class give each confusion matrix, by its checksum."""
+    every_series = [series for state in states for layer in state.layers for series in layer.series]
+    if not any(isinstance(series.result, Confusion) for series in every_series):
+        return {}
+    models: dict[int, set[str]] = {}
+    for series in every_series:
+        if isinstance(series.result, ClassCurves):
+            checksum = hash(series.result._cells_of_highest_scores())
+            models.setdefault(checksum, set()).add(series.name)
+    return {checksum: min(names) for checksum, names in models.items() if len(names) == 1}
 
 
 def named_layers(state: AxesState) -> list[Layer[Any]]:

@@ -131,6 +131,13 @@ def marked_threshold_sentences(
     tr: Translator, points: Sequence[NamedPoint], models: set[str], origins: Origins, marks: str
 ) -> list[str]:
     """Return `threshold_sentences`, joined to the clause on the thresholds' `marks`."""
+    if any(named.is_of_detections for named in points):
+        # A detector's default sentence is also that of its other plots.
+        if _is_detectors_default(points) or not _is_one_cut(points):
+            return [tr("{}.", marks), *threshold_sentences(tr, points, models, origins)]
+        sentence = "Circles mark the values for detections with a confidence of {}."
+        cuts = [tr(sentence, cut_text(tr, points[0].point, signed=True))]
+        return _with_choices(tr, cuts, points, origins)
     has_own_cuts = all(named.model for named in points) and not _is_one_cut(points)
     if has_own_cuts:
         cuts = [tr("{} for a positive result ({}).", marks, _each_cut(tr, points))]

@@ -176,6 +176,11 @@ def narrowed_metrics(tr: Translator, some: Sequence[Use], uses: Sequence[Use]) -
     return listed(tr, in_part + whole)  # a model at the end would seem to hold for all
 
 
+def which_metrics(tr: Translator, some: Sequence[Use], uses: Sequence[Use]) -> str:
+    """Return words that tell `some` of these uses from the others, as far as their names allow."""
+    return narrowed_metrics(tr, some, uses) or tr("some estimates of {}", metrics_of(tr, some))
+
+
 def _of_models(tr: Translator, metric: str, models: Iterable[str]) -> str:
     """Return words such as "the AUC of the clinical model"."""
     names = listed(tr, (models_in_prose(tr, [model]) for model in models))  # each with its article

@@ -272,7 +272,10 @@ def calibration_statements(
     """Define the measures of calibration, which at a horizon are not those of a Cox model."""
     is_at_horizon = horizon is not None and horizon.time is not None
     if is_at_horizon and "slope" in metrics:
-        text = tr("The slope came from a logistic regression on the logit of predicted risk.")
+        text = tr(
+            "The slope came from a censoring-weighted logistic regression on the logit of "
+            "predicted risk."
+        )
         if "intercept" in metrics:
             sentence = "{}, and the intercept from the same regression with the slope fixed at 1."
             text = tr(sentence, without_stop(tr, text))

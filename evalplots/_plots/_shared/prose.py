@@ -1,7 +1,7 @@
 """Lists, sentences and citations, as each language writes them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -326,3 +326,13 @@ def at_times(tr: Translator, subject: str, times: str) -> str:
 def without_stop(tr: Translator, sentence: str) -> str:
     """Return a sentence without its full stop, so that a clause can follow."""
     return sentence.removesuffix(tr("{}.", ""))
+
+
+def are_distinct(names: Collection[str | None]) -> bool:
+    """Whether each panel has a name, and one of its own."""
+    return all(names) and len(set(names)) == len(names)
+
+
+def with_letters(tr: Translator, names: Mapping[str, str]) -> str:
+    """Return words such as "sex (a) and age (b)", from each panel's name by its letter."""
+    return listed(tr, (tr("{} ({})", name, letter) for letter, name in names.items()))

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
@@ -37,6 +37,7 @@ from evalplots._plots._shared.names import (
 )
 from evalplots._plots._shared.prose import (
     according_to,
+    are_distinct,
     cohort_in_prose,
     cohorts_in_prose,
     continued,
@@ -47,6 +48,7 @@ from evalplots._plots._shared.prose import (
     models_in_prose,
     opening,
     times_with_unit,
+    with_letters,
     without_stop,
 )
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
@@ -224,13 +226,13 @@ class SurvivalLayer(Layer[Survival]):
             return ""
         topics = {letter: layer._topic_in_title(tr) for letter, layer in layers.items()}
         groupings = {letter: layer.result._by for letter, layer in layers.items()}
-        if len(set(groupings.values())) == 1 and _are_distinct(topics.values()):
-            return self._with_groups(tr, self._curves_of(tr, _with_letters(tr, topics)))
-        if len(set(topics.values())) == 1 and _are_distinct(groupings.values()):
+        if len(set(groupings.values())) == 1 and are_distinct(topics.values()):
+            return self._with_groups(tr, self._curves_of(tr, with_letters(tr, topics)))
+        if len(set(topics.values())) == 1 and are_distinct(groupings.values()):
             variables = {
                 letter: grouping_in_prose(tr, layer.grouping()) for letter, layer in layers.items()
             }
-            return tr("{} according to {}", self._subject(tr), _with_letters(tr, variables))
+            return tr("{} according to {}", self._subject(tr), with_letters(tr, variables))
         return ""
 
     def _subject(self, tr: Translator, is_several: bool = False) -> str:
@@ -285,6 +287,9 @@ class SurvivalLayer(Layer[Survival]):
             times = times_with_unit(tr, self.result._horizons, self.unit)
             sentence = "The key gives the number of events during follow-up, and {} at {}."
             yield tr(sentence, self._quantity_in_words(tr), times)
+        elif self.shows_intervals(state) and self.has_median:
+            median = continued(tr.metric(self._median_metric))
+            yield tr("The key gives the number of events and the {}.", median)
         if self.shows_intervals(state):
             yield from self._number_sentences(tr, [estimate for _, estimate in self.estimates])
 
@@ -475,13 +480,3 @@ def _with_competing(tr: Translator, clause: str, causes: list[str]) -> str:
         return tr("{}, treating {} as a competing risk.", clause, *causes)
     names = listed(tr, causes or [tr("other events")])
     return tr("{}, treating {} as competing risks.", clause, names)
-
-
-def _are_distinct(names: Collection[str | None]) -> bool:
-    """Whether each panel has a name, and one of its own."""
-    return all(names) and len(set(names)) == len(names)
-
-
-def _with_letters(tr: Translator, names: Mapping[str, str]) -> str:
-    """Return words such as "sex (a) and age (b)", from each panel's name by its letter."""
-    return listed(tr, (tr("{} ({})", name, letter) for letter, name in names.items()))

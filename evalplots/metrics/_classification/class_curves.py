@@ -86,6 +86,17 @@ class ClassCurves(ScoredResult):
         checksum = hash(tuple(sample.checksum for sample in samples))
         return samples[0]._replace(events=None, positive=None, truth=None, checksum=checksum)
 
+    def _cells_of_highest_scores(self) -> frozenset[tuple[str, str, int]]:
+        """Return the true class, the highest-scored class and the rows of each such pair."""
+        names = list(self._cases)
+        true = np.argmax([cases.positive for cases in self._cases.values()], axis=0)
+        highest = np.argmax([cases.score for cases in self._cases.values()], axis=0)
+        cells, rows = np.unique(true * len(names) + highest, return_counts=True)
+        return frozenset(
+            (names[cell // len(names)], names[cell % len(names)], int(count))
+            for cell, count in zip(cells, rows, strict=True)
+        )
+
     @property
     def dropped(self) -> int:
         """The number of rows left out for a missing value."""
