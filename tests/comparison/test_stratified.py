@@ -128,7 +128,7 @@ def test_repeats_of_a_few_errors_get_the_logit_interval_of_one_repeat():
     mean, error = aucs.mean(), np.sqrt((1 / 5 + 1 / 4) * aucs.var(ddof=1))
     low, _ = expit(stats.t(4, logit(mean), error / mean / (1 - mean)).interval(0.95))
     assert ep.results(ax)[0].scores["model"]["roc_auc"].low == pytest.approx(low)
-    assert "the degrees of freedom and variance of a single repeat" in ep.methods(ax)
+    assert "logit-scale limits calculated as for a single repeat" in ep.methods(ax)
 
 
 @pytest.mark.parametrize("metric", ["neg_log_loss", "neg_brier_score"])

@@ -207,7 +207,7 @@ def test_the_methods_name_the_class_whose_interval_was_widened():
     ax = ep.plot_roc(y, scores, classes=classes)
     areas = ep.results(ax)[0].per_class
     assert ["widened" in areas[name].method for name in classes] == [True, False, False]
-    assert "Because the AUC for melanoma was close to 1, its CI was widened" in ep.methods(ax)
+    assert "for the class size (here, for melanoma), CIs were widened" in ep.methods(ax)
 
 
 def test_only_the_panel_with_widened_intervals_is_said_to_have_them():
@@ -243,3 +243,40 @@ def test_curves_of_one_model_along_two_variables_share_their_sentences():
     ep.label_panels(figure)
     assert first_sentence(figure) == "Odds ratios for stroke according to age (a) and weight (b)"
     assert "The associations with age and weight were estimated with" in ep.methods(figure)
+
+
+def test_curves_take_the_name_of_the_matrix_that_they_give():
+    y, scores, classes = three_classes()
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_confusion_matrix(y, scores, classes=classes, label="ViT", ax=left)
+    ep.plot_roc(y, scores, classes=classes, ax=right)
+    assert first_sentence(figure) == "Multiclass classification performance of ViT"
+
+
+@pytest.mark.parametrize(("shift", "is_named"), [(1, True), (2, False)])
+def test_errors_take_the_name_of_the_same_detections(shift, is_named):
+    def detected(shift):
+        truth = [{"boxes": [[0, 0, 20, 20]], "labels": ["car"]}] * 3
+        found = [{"boxes": [[shift, 0, 20, 20]], "labels": ["car"], "scores": [0.9]}] * 3
+        return ep.metrics.detection(truth, found)
+
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_class_ap({"YOLO": detected(1)}, ax=left)
+    ep.plot_detection_errors(detected(shift), ax=right)
+    assert ("YOLO" in first_sentence(figure)) == is_named
+
+
+def test_the_curves_of_a_trial_and_its_subgroups_have_a_heading():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"time": rng.exponential(size=300), "event": rng.random(300) < 0.7})
+    data["arm"] = rng.choice(["Drug", "Placebo"], 300)
+    data["sex"] = rng.choice(["Female", "Male"], 300)
+    fits = {
+        sex: smf.phreg("time ~ arm", rows, status=rows.event).fit()
+        for sex, rows in data.groupby("sex")
+    }
+    figure, (left, right) = plt.subplots(1, 2)
+    outcome = ep.Censored(data.time, data.event, event_name="Death")
+    ep.plot_survival(outcome, by=data.arm, ax=left)
+    ep.plot_odds_ratio({"Sex": fits}, names={"time": "Death"}, ax=right)
+    assert first_sentence(figure) == "Overall survival according to arm, overall and in subgroups"

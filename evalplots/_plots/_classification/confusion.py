@@ -252,7 +252,7 @@ def plot_confusion_matrix(
     >>> ax = ep.plot_confusion_matrix([[70, 10], [5, 15]], classes=["Healthy", "Ill"], tags=True)
     """
     if ax is None:
-        ax = _axes_of_grid(style)
+        ax = _axes_of_grid(label, style)
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     summary_metrics = _read_summary(summary)
     if classes is None and top is None and threshold is None:
@@ -309,7 +309,7 @@ def plot_confusion_matrix(
     has_accuracy = margins and is_one_matrix and matrix._background is None
     layer = replace(
         layer,
-        series=[Series(label or "", shown)],
+        series=[Series("" if label is None else str(label), shown)],
         wording=props.wording,
         summary=summary_metrics,
         has_accuracy_row=has_accuracy and not summary_metrics,
@@ -359,12 +359,7 @@ class MatrixLayer(CaseLayer[Confusion | ClassMatrices]):
         if names != [""] or not (known and isinstance(matrix, Confusion)):
             return names
         # A matrix keeps no scores, so it is known by its cells.
-        classes = matrix.classes
-        cells = frozenset(
-            (classes[true], classes[predicted], matrix.counts[true, predicted].item())
-            for true, predicted in np.argwhere(matrix.counts)
-        )
-        return [known.get(hash(cells), "")]
+        return [known.get(hash(matrix._named_cells()), "")]
 
     @property
     def is_clinical(self) -> bool:
@@ -468,12 +463,12 @@ class DetectorMatrixLayer(MatrixLayer):
         return matching_statements(tr, self.detection, sentence)
 
 
-def _axes_of_grid(style: Mapping[str, Any]) -> Axes | None:
+def _axes_of_grid(label: str | None, style: Mapping[str, Any]) -> Axes | None:
     """Return the current Axes if a seaborn grid with ``hue=`` is calling, and otherwise None.
 
     Such a grid passes both a colour and a label, and its plots must not open another figure.
     """
-    if "color" in style and "label" in style:
+    if "color" in style and label is not None:
         import matplotlib.pyplot as plt
 
         return plt.gca()

@@ -220,6 +220,10 @@ class ForestLayer(Layer[Effects]):
             for model, design in result._designs.items()
         ]
 
+    @property
+    def has_subgroups(self) -> bool:
+        return bool(self.results[0].interactions)
+
     def model_names(self, known: Mapping[int | None, str]) -> list[str]:
         return [] if self._kinds_of_model else [model for model in self.results[0].models if model]
 

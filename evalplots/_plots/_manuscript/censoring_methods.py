@@ -15,6 +15,7 @@ from evalplots.metrics._comparison.kinds.base import Metric
 
 # These allow for censoring in another way, which their layers describe.
 _WITH_OWN_ESTIMATOR = ("observed_expected", "net_benefit", "flagged", "ece", "uno_c")
+_MOST_NAMED = 2  # of the weighted metrics
 
 
 def censoring_statements(
@@ -35,8 +36,15 @@ def censoring_statements(
     if fixed:
         sentence = "For {}, the censoring weights were taken as known."
         sentences.append(tr(sentence, metrics_of(tr, fixed)))
+    topic = Topic.MODEL if _are_many_weighted(tr, sources) else Topic.CENSORING
     for text in (*weighting, *sentences):
-        yield Statement(Topic.CENSORING, text)
+        yield Statement(topic, text)
+
+
+def _are_many_weighted(tr: Translator, sources: Sequence[Source]) -> bool:
+    """Whether so many metrics are weighted that one sentence before them all serves best."""
+    weighted = [metric for source in sources for metric in _weighted_metrics(source)]
+    return len(short_names(tr, weighted)) > _MOST_NAMED
 
 
 def _of_weighting(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:
@@ -51,7 +59,14 @@ def _of_weighting(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:
         return
     names = listed(tr, short_names(tr, weighted).values())
     weights = cited(tr("inverse probability of censoring weights"), "Blanche et al., 2013")
-    yield tr("Estimates of {} used {}, obtained by the Kaplan–Meier method.", names, weights)
+    if _are_many_weighted(tr, sources):
+        sentence = (
+            "Unless stated otherwise, measures of performance at a fixed time were estimated with "
+            "{} from the Kaplan–Meier method."
+        )
+        yield tr(sentence, weights)
+    else:
+        yield tr("Estimates of {} used {}, obtained by the Kaplan–Meier method.", names, weights)
     if any(sample.horizon and sample.horizon.has_competing for sample in samples):
         yield tr("Those with a competing event counted as free of the event, and not as censored.")
 

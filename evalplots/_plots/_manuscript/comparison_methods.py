@@ -45,11 +45,14 @@ def comparison_statements(
     else:
         naming.append(tr("P values from these tests were {}.", p_values))
 
+    # Tests of the AUC alone stand beside it. Others follow all the metrics.
+    is_of_auc_alone = {use.topic for use in tests} == {Topic.DISCRIMINATION}
+    topic = Topic.DISCRIMINATION if is_of_auc_alone else Topic.TESTS
     for text in (*naming, *_of_degrees_of_freedom(tr, tests), *_of_thin_data(tr, tests)):
-        yield Statement(Topic.TESTS, text)
+        yield Statement(topic, text)
     is_any_adjusted = any(family.is_adjusted for family in families)
     for text in _of_differences(tr, tests, is_any_adjusted):
-        yield Statement(Topic.AMENDMENTS, text)
+        yield Statement(topic if is_of_auc_alone else Topic.AMENDMENTS, text)
 
 
 def _of_chance(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:

@@ -18,7 +18,7 @@ from evalplots._plots._shared.names import (
     variable_in_prose,
     variables_in_prose,
 )
-from evalplots._plots._shared.prose import is_cohort, listed, models_in_prose, opening
+from evalplots._plots._shared.prose import according_to, is_cohort, listed, models_in_prose, opening
 from evalplots._plots._shared.translations import Translator
 
 _MOST_MODELS = 3  # that a heading names, if they are not those of each panel
@@ -40,6 +40,10 @@ def heading_sentences(
     # Where both differ, two lists would pair each theme with each grouping.
     if all(themes) and (len(themes) == 1 or len(groupings) == 1 or not all(groupings)):
         yield tr("{}.", _of_themes(tr, layers))
+        return
+
+    if layers[0].theme(tr) and _are_curves_and_subgroups(layers):
+        yield tr("{}, overall and in subgroups.", _of_themes(tr, layers[:1]))
         return
 
     names = _models_in_words(tr, states, known_names, main_models)
@@ -70,6 +74,16 @@ def heading_sentences(
         yield tr("{}.", tr("{0} of {1}", heading, names) if names else heading)
 
 
+def _are_curves_and_subgroups(layers: list[Layer[Any]]) -> bool:
+    """Whether survival curves are followed by forests of subgroups, all of one named event."""
+    first, *others = layers
+    events = _event_names(first.samples())
+    are_forests = all(layer.topic == Topic.RATIOS and layer.has_subgroups for layer in others)
+    of_forests = {cases.event_name for layer in others for cases in layer.cases()}
+    is_one_event = {name.casefold() for name in events} == {name.casefold() for name in of_forests}
+    return first.topic == Topic.SURVIVAL and bool(events) and are_forests and is_one_event
+
+
 def _event_of_fits(tr: Translator, states: list[AxesState]) -> str:
     """Return the outcome of the fitted models, if all have the same, and it fits a sentence."""
     match list({cases.event_name for state in states for cases in cases_in(state)}):
@@ -89,6 +103,8 @@ def _of_themes(tr: Translator, layers: list[Layer[Any]]) -> str:
     variables = [split_unit(layer.grouping())[0] for layer in layers]
     if not all(variables):
         return themes
+    if len(set(variables)) == 1:
+        return according_to(tr, themes, variables[0])
     return tr("{} according to {}", themes, listed(tr, variables_in_prose(tr, variables)))
 
 

@@ -154,10 +154,15 @@ def _widening_sentence(tr: Translator, intervals: Sequence[Use], sources: Sequen
     plain = [use for use in intervals if use.name == widened[0].name and use not in widened]
     are_high = all(use.is_high and use.name == widened[0].name for use in widened)
     classes = _classes_in_words(tr, widened, plain)
-    if are_high and (classes or not plain):
-        subject = tr("{0} for {1}", metrics, listed(tr, classes)) if classes else metrics
-        is_one = len(classes) == 1 or _is_only_value(widened, sources)
-        return tr(_ONE_NEAR_ONE if is_one else _SEVERAL_NEAR_ONE, subject, method)
+    if are_high and not plain:
+        is_one = _is_only_value(widened, sources)
+        return tr(_ONE_NEAR_ONE if is_one else _SEVERAL_NEAR_ONE, metrics, method)
+    if are_high and classes:
+        sentence = (
+            "Where {} was too close to 1 for the class size (here, for {}), CIs were widened to "
+            "include the limits from {}."
+        )
+        return tr(sentence, metrics, listed(tr, classes), method)
     sentence = "{}, CIs for {} were widened to include the limits from {}."
     return tr(sentence, condition, metrics, method)
 

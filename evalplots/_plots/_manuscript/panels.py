@@ -12,7 +12,7 @@ from matplotlib.figure import FigureBase
 from evalplots._canvas.layout.letters import in_reading_order
 from evalplots._canvas.layout.plan import plan_of
 from evalplots._canvas.state import AxesState, state_of, states_in, title_of, with_insets
-from evalplots._plots._shared.layer import Layer, ModelCases, layers_of
+from evalplots._plots._shared.layer import Layer, ModelCases, Series, layers_of
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots.metrics import ClassCurves, Confusion, Estimate
 from evalplots.metrics._comparison.kinds.base import Metric
@@ -100,20 +100,31 @@ def names_by_checksum(states: Sequence[AxesState]) -> dict[int | None, str]:
                 model = layer.model_of(name)
                 if model and sample is not None and sample.checksum is not None:
                     names[sample.checksum] = model
-    return names | _names_of_matrices(states_in(states[0].ax.figure))
+    return _names_by_cells(states_in(states[0].ax.figure)) | names
 
 
-def _names_of_matrices(states: Iterable[AxesState]) -> dict[int | None, str]:
-    """Return the model whose curves by class give each confusion matrix, by its checksum."""
+def _names_by_cells(states: Iterable[AxesState]) -> dict[int | None, str]:
+    """Return the name that a matrix shares with the curves whose highest scores give its cells.
+
+    The keys are the checksums of the cells, and of the curves' scores.
+    """
     every_series = [series for state in states for layer in state.layers for series in layer.series]
-    if not any(isinstance(series.result, Confusion) for series in every_series):
+    matrices = [series for series in every_series if isinstance(series.result, Confusion)]
+    curves = [series for series in every_series if isinstance(series.result, ClassCurves)]
+    if not (matrices and curves):
         return {}
-    models: dict[int, set[str]] = {}
-    for series in every_series:
-        if isinstance(series.result, ClassCurves):
-            checksum = hash(series.result._cells_of_highest_scores())
-            models.setdefault(checksum, set()).add(series.name)
-    return {checksum: min(names) for checksum, names in models.items() if len(names) == 1}
+    curves_by_cells: dict[frozenset[Any], list[Series[Any]]] = {}
+    for series in curves:
+        curves_by_cells.setdefault(series.result._cells_of_highest_scores(), []).append(series)
+    names: dict[int | None, str] = {}
+    for matrix in matrices:
+        cells = matrix.result._named_cells()
+        alike = curves_by_cells.get(cells, [])
+        if len({series.name for series in alike}) == 1:
+            name = alike[0].name or matrix.name
+            names[hash(cells)] = name
+            names |= {series.result._sample.checksum: name for series in alike}
+    return names
 
 
 def named_layers(state: AxesState) -> list[Layer[Any]]:

@@ -196,15 +196,18 @@ def _each_cut(tr: Translator, points: Sequence[NamedPoint]) -> str:
         for named, text in zip(points, texts, strict=True)
     )
     models = without_units([model for model, _ in pairs])
-    names = each_model_in_prose(tr, (_as_cut(tr, model) for model in models))
+    within_one = {split_unit(named.model)[0] for named in points if named.is_probability}
+    names = each_model_in_prose(tr, (_as_cut(tr, model, model in within_one) for model in models))
     cuts = [cut for _, cut in pairs]
     return listed(tr, (tr("{1} for {0}", *pair) for pair in zip(names, cuts, strict=True)))
 
 
-def _as_cut(tr: Translator, name: str) -> str:
+def _as_cut(tr: Translator, name: str, is_within_one: bool) -> str:
     """Return what stands before "≥" in Chinese: a marker's name, or a model's output."""
     is_model = name.endswith(("模型", "列线图", "列線圖")) or name.startswith(("联合", "聯合"))
-    return tr("the output of {}", name) if is_model and tr.lang != "en" else name
+    if not is_model or tr.lang == "en":
+        return name
+    return tr("the predicted probability of {}" if is_within_one else "the output of {}", name)
 
 
 def _cut_sentence(tr: Translator, named: NamedPoint, model: str = "") -> str:
@@ -217,7 +220,7 @@ def _cut_sentence(tr: Translator, named: NamedPoint, model: str = "") -> str:
         noun = tr("Predicted probabilities")
         unit = ""
     elif name and tr.lang.startswith("zh"):  # whose word for scores would not suit a marker
-        noun = _as_cut(tr, name)
+        noun = _as_cut(tr, name, named.is_probability)
     elif unit:
         noun = tr("{} values", name)
     return tr(_CUTS[point.direction], noun, f"{tr.plain(point.printed)} {unit}".strip())

@@ -77,7 +77,8 @@ def images_of(all_series: Iterable[Series[Any]]) -> list[ModelCases]:
             images, objects = result.images, None
         else:
             images, objects = len(result.images), sum(result.support.values())
-        cases.append(ModelCases(series.name, Sample(images), 0, noun="images", objects=objects))
+        sample = Sample(images, checksum=result._checksum)
+        cases.append(ModelCases(series.name, sample, 0, noun="images", objects=objects))
     return cases
 
 

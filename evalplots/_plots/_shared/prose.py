@@ -286,7 +286,10 @@ def by_level(tr: Translator, subject: str, variable: str, levels: Iterable[str])
 
 def according_to(tr: Translator, subject: str, variable: str) -> str:
     """Return words such as "Curves according to sex"."""
-    return tr("{} according to {}", subject, grouping_in_prose(tr, variable))
+    grouping = grouping_in_prose(tr, variable)
+    if tr.lang.startswith("zh") and grouping.endswith(("组", "組")):  # 按治疗组分组 would stutter
+        return tr("{} in each {}", subject, grouping)
+    return tr("{} according to {}", subject, grouping)
 
 
 def grouping_in_prose(tr: Translator, variable: str) -> str:

@@ -113,6 +113,14 @@ class Confusion(ScoredResult):
         """The names of the rows and columns."""
         return self._names("other", "background")
 
+    def _named_cells(self) -> frozenset[tuple[str, str, float]]:
+        """Return the true class, the predicted class and the count of each cell with any."""
+        classes = self.classes
+        return frozenset(
+            (classes[true], classes[predicted], self.counts[true, predicted].item())
+            for true, predicted in np.argwhere(self.counts)
+        )
+
     def _names(self, other: str, background: str) -> list[str]:
         """Return the names of the rows and columns, with these words for the two special ones."""
         names = self._class_set.shown(other)

@@ -63,6 +63,13 @@ class DataSet:
         return [true.image, shapes, true.ignored, np.array(self.names)[true.labels]]
 
     @property
+    def checksum(self) -> int:
+        """What tells one detector's predictions from another's, for a caption."""
+        pred = self.pred
+        columns = (pred.image, pred.corners, pred.labels, pred.scores)
+        return hash(tuple(float(column.sum()) for column in columns))
+
+    @property
     def iou_type(self) -> IouType:
         """What is scored."""
         return "box" if self.true.masks is None else "mask"

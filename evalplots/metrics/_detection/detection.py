@@ -157,6 +157,11 @@ class Detection(Result):
         """Whether only the classes that were verified in an image count there."""
         return self._evaluation.data.is_lvis
 
+    @cached_property
+    def _checksum(self) -> int:
+        """What tells its predictions from another detector's."""
+        return self._evaluation.data.checksum
+
     @property
     def _is_grouped(self) -> bool:
         """Whether some images belong together."""

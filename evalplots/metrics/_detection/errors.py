@@ -53,6 +53,7 @@ class DetectionErrors(Result):
     max_detections: int | None
     _has_masks: bool
     _is_lvis: bool
+    _checksum: int  # of the predictions
     _has_absent_class: bool  # one that is predicted, and has no true box
 
     def _table(self) -> Any:
@@ -135,6 +136,7 @@ def errors_of(
         max_detections=evaluation.cap,
         _has_masks=evaluation.data.has_masks,
         _is_lvis=evaluation.data.is_lvis,
+        _checksum=evaluation.data.checksum,
         _has_absent_class=not totals[evaluation.pred.labels[is_false]].all(),
     )
 
