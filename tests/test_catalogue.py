@@ -98,7 +98,7 @@ def test_no_english_is_left_on_it(japanese):
 @pytest.mark.parametrize("write", [ep.caption, ep.methods])
 def test_its_texts_have_the_same_numbers_and_no_english_in_each_language(japanese, write):
     def numbers(text):
-        # Chinese repeats the "95% CI" where English says "those for".
+        # A language may repeat the "95% CI" where English lists the metrics in one sentence.
         found = re.findall(r"\d[\d.,]*\d", text)
         return sorted(number for number in found if number != "95"), "95" in found
 

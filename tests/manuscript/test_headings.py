@@ -59,8 +59,19 @@ def test_two_endpoints_on_one_axes_are_both_named(order):
     assert ax.get_ylabel() == "Survival probability"
 
 
-def test_freedom_from_an_unknown_event_is_not_called_survival():
-    assert ep.plot_survival(endpoint("graft rejection")).get_ylabel() == "Event-free probability"
+@pytest.mark.parametrize(
+    ("event", "label"),
+    [
+        ("implant loosening", "Event-free probability"),
+        ("All-cause mortality", "Overall survival"),
+        ("Death from any cause", "Overall survival"),
+        ("DEATH_EVENT", "Survival probability"),
+        ("os_event", "Survival probability"),
+        ("Expired", "Survival probability"),
+    ],
+)
+def test_only_freedom_from_death_is_called_survival(event, label):
+    assert ep.plot_survival(endpoint(event)).get_ylabel() == label
 
 
 def test_a_model_of_the_other_level_keeps_that_level_under_a_new_name():
@@ -71,7 +82,13 @@ def test_a_model_of_the_other_level_keeps_that_level_under_a_new_name():
 
 @pytest.mark.parametrize(
     ("subjects", "words"),
-    [("12 lead ECGs", "300 12 lead ECGs"), ("300 women", "in 300 women"), (" ", "n = 300")],
+    [
+        ("12 lead ECGs", "300 12 lead ECGs"),
+        ("300 women", "in 300 women"),
+        ("300 day-surgery patients", "in 300 day-surgery patients"),
+        ("300 例周围型肺癌患者", "in 300 周围型肺癌患者"),
+        (" ", "n = 300"),
+    ],
 )
 def test_a_leading_number_is_a_count_only_if_it_can_be_one(subjects, words):
     assert words in ep.caption(ep.plot_roc(Y, FOREST), subjects=subjects)
@@ -153,6 +170,8 @@ def test_a_unit_with_a_space_is_not_listed_as_a_variable(name):
     [
         ("Kidney transplantation", "underwent kidney transplantation"),
         ("Death or transplantation", "experienced death or transplantation"),
+        ("Death on dialysis", "experienced death on dialysis"),
+        ("Infection following surgery", "experienced infection following surgery"),
         ("Stroke", "experienced stroke"),
     ],
 )
@@ -207,7 +226,7 @@ def test_the_methods_name_the_class_whose_interval_was_widened():
     ax = ep.plot_roc(y, scores, classes=classes)
     areas = ep.results(ax)[0].per_class
     assert ["widened" in areas[name].method for name in classes] == [True, False, False]
-    assert "for the class size (here, for melanoma), CIs were widened" in ep.methods(ax)
+    assert "For melanoma, where the AUC was near 1" in ep.methods(ax)
 
 
 def test_only_the_panel_with_widened_intervals_is_said_to_have_them():
@@ -280,3 +299,40 @@ def test_the_curves_of_a_trial_and_its_subgroups_have_a_heading():
     ep.plot_survival(outcome, by=data.arm, ax=left)
     ep.plot_odds_ratio({"Sex": fits}, names={"time": "Death"}, ax=right)
     assert first_sentence(figure) == "Overall survival according to arm, overall and in subgroups"
+
+
+def test_a_count_of_subjects_below_that_of_the_rows_is_refused():
+    with pytest.raises(ValueError, match="counts 298, but the plots have 300"):
+        ep.caption(ep.plot_roc(Y, FOREST), subjects="298 patients")
+
+
+def test_rescaled_scores_with_a_title_do_not_take_the_name_of_a_matrix():
+    y, scores, classes = three_classes()
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_confusion_matrix(y, scores, classes=classes, label="Raw", ax=left)
+    rescaled = softmax(np.log(scores) / 3, axis=1)
+    ep.plot_roc(y, rescaled, classes=classes, title="After scaling", ax=right)
+    assert ep.caption(figure).count("Raw") == 1
+    assert "Confusion matrix for Raw" in ep.caption(figure)
+
+
+def test_the_task_of_one_curve_is_not_said_of_another_outcome():
+    ax = ep.plot_roc(Y, FOREST, classes=["Benign", "Malignant"], label="Ultrasound")
+    ep.plot_roc(Y[::-1], BAYES, label="Nodal metastasis", ax=ax)
+    assert "distinguishing" not in ep.caption(ax)
+
+
+def test_a_marker_whose_values_are_below_one_keeps_its_unit():
+    markers = {"Troponin T (ng/mL)": FOREST / 5, "CRP (mg/L)": BAYES * 80}
+    assert "ng/mL for" in ep.caption(ep.plot_roc(Y, markers, threshold="youden"))
+
+
+def test_a_report_of_one_named_reader_refuses_a_threshold():
+    with pytest.raises(ValueError, match="every model gave labels"):
+        ep.report(Y, {"Reader": FOREST > 0.5}, threshold=0.5)
+
+
+@pytest.mark.parametrize("classes", [["否", "是"], ["对照组", "病例组"]])
+def test_chinese_does_not_predict_a_label_that_is_no_outcome(classes):
+    ax = ep.plot_roc(Y, FOREST, classes=classes, label="CRP", lang="zh")
+    assert f"预测{classes[1]}" not in ep.caption(ax)

@@ -243,9 +243,11 @@ def test_a_markers_unit_goes_with_its_cut_off(name, words):
     assert words in ep.caption(ep.plot_roc(Y, 3 * SCORES["Forest"], label=name, threshold=0.5))
 
 
-def test_a_threshold_on_what_may_be_probabilities_has_no_unit():
-    ax = ep.plot_roc(Y, SCORES["Forest"], label="Glucose (mg/dL)", threshold=0.5)
-    assert "0.5 mg/dL" not in ep.caption(ax)
+def test_a_threshold_on_what_is_judged_as_a_probability_has_no_unit():
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_roc(Y, SCORES["Forest"], label="Glucose (mg/dL)", threshold=0.5, ax=left)
+    ep.plot_calibration(Y, SCORES["Forest"], ax=right)
+    assert "probabilities of at least 0.5 were" in ep.caption(figure)
 
 
 def test_two_endpoints_share_a_sentence_of_the_methods():

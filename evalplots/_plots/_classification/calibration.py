@@ -328,8 +328,8 @@ class CalibrationLayer(CaseLayer[Calibration]):
         models = shown if len(shown) < len(_names_on(state)) and all(shown) else []
         curves = [curve for layer in layers for curve in layer.results]
         yield histogram_sentence(tr, curves, models)
-        highest = max(curve._strips[False][0][-1] for curve in curves)
-        if highest > state.ax.get_xlim()[1]:
+        highest = max(curve._strips[False].edges[-1] for curve in curves)
+        if highest > max(state.ax.get_xlim()):
             yield tr("The highest predictions lie beyond the axis.")
 
     def sentences(

@@ -450,7 +450,7 @@ class DetectorMatrixLayer(MatrixLayer):
             yield counted_boxes_sentence(tr, tr.plain(self.least_score), self.is_at_best_f1)
 
     def cases(self) -> list[ModelCases]:
-        return images_of([Series("", self.detection)])
+        return images_of([Series(self.names[0], self.detection)])
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
         yield tr(

@@ -115,7 +115,7 @@ def _renamed(event: str | None, design: Design) -> str:
     level = event.removeprefix(f"{design.outcome} = ")
     if level == event:  # another column, such as that of the failures
         return event
-    if level in {*BARE_LABELS, "是"} or level.casefold() == design.event_name.casefold():
+    if level in BARE_LABELS or level.casefold() == design.event_name.casefold():
         return design.event_name
     return f"{design.event_name} = {level}"
 
@@ -251,6 +251,11 @@ def adjustment_statements(tr: Translator, forest: Effects) -> Iterator[Statement
     if forest.interactions and all(forest.interactions):
         variables = _variables(tr, list(forest.interactions))
         yield Statement(Topic.RATIOS, tr("Subgroups were defined by {}.", variables))
+        outcome = named_outcome(forest.event, designs.values())
+        if outcome and forest._arms and has_arms_in_title(tr, forest):
+            unexposed, exposed = forest._arms
+            sentence = "Within subgroups, the risk of {2} was compared between {0} and {1}."
+            yield Statement(Topic.RATIOS, tr(sentence, exposed, unexposed, outcome))
     for design in designs.values():
         if design.term is not None:
             yield Statement(Topic.RATIOS, _row_model_sentence(tr, design, forest))

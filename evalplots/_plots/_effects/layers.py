@@ -220,6 +220,9 @@ class ForestLayer(Layer[Effects]):
             for model, design in result._designs.items()
         ]
 
+    def arms(self) -> set[str]:
+        return {arm.rpartition(" = ")[2] for arm in self.results[0]._arms or ()}
+
     @property
     def has_subgroups(self) -> bool:
         return bool(self.results[0].interactions)

@@ -14,6 +14,7 @@ from evalplots.metrics._effects.scales import NumberScale, multiples, round_step
 _PROBABILITIES = (0.5, 0.1, 0.9, 0.3, 0.7, 0.2, 0.8, 0.4, 0.6, 0.05, 0.95, 0.01, 0.99)
 _FEWEST_PROBABILITIES = 5
 _MOST_STEPS = 15
+_MOST_COARSE_STEPS = 3  # of a scale that needs minor ticks
 _LEAST_STEP = 1.5  # in points, from a value on a curved scale to the next that is as round
 
 
@@ -27,7 +28,7 @@ def points_stretch(tr: Translator, most: float) -> Stretch:
     ladders = []
     for step in _even_steps(most, is_whole=True):
         ticks = [Tick(100 * x / most, number_text(tr, x)) for x in multiples(step, 0, most)]
-        parts = 4 if f"{step:g}".startswith("2") else 5
+        parts = _parts_of(step)
         ladders.append(Ladder(ticks, [100 * x / most for x in multiples(step / parts, 0, most)]))
     return Stretch(0, 100, ladders)
 
@@ -59,7 +60,10 @@ def number_stretches(tr: Translator, scale: NumberScale) -> list[Stretch]:
         ends = scale.round_ends(low, high)
         if scale.is_straight:
             steps = _even_steps(high - low, scale.is_whole)
-            ladders = [Ladder(ticks(multiples(step, low, high))) for step in steps]
+            ladders = [
+                Ladder(ticks(multiples(step, low, high)), _minor_ticks(scale, step, low, high))
+                for step in steps
+            ]
             ladders = [ladder for ladder in ladders if len(ladder.ticks) > 1]
             stretches.append(Stretch(start, end, ladders, ticks(ends)))
             continue
@@ -71,6 +75,19 @@ def number_stretches(tr: Translator, scale: NumberScale) -> list[Stretch]:
         optional += ticks([*values[:3], *ends, *finer])
         stretches.append(Stretch(start, end, optional=optional))
     return stretches
+
+
+def _minor_ticks(scale: NumberScale, step: float, low: float, high: float) -> list[float]:
+    """Return the places of unlabelled ticks, if the labels are too few to read a value from."""
+    finer = step / _parts_of(step)
+    if high - low > _MOST_COARSE_STEPS * step or (scale.is_whole and finer % 1):
+        return []
+    return list(scale.at(multiples(finer, low, high)))
+
+
+def _parts_of(step: float) -> int:
+    """Return the number of round parts into which a round step divides."""
+    return 4 if f"{step:e}".startswith("2") else 5
 
 
 def _is_worth_its_digits(scale: NumberScale, value: float) -> bool:

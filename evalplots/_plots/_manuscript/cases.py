@@ -31,7 +31,11 @@ from evalplots._plots._shared.translations import Translator
 Subjects = str | tuple[str, str] | None
 # As in "569 tumours" or "569 例患者", and not in "3D scans".
 _WITH_COUNT = re.compile(r"(?P<count>\d[\d,]*)(?: ?[例名个個幅张張只隻] ?| )(?P<noun>\D.*)")
-_UNIT_OF_AGE = re.compile(r"岁|歲|周|週|月|(?:year|month|week|day)s?\b")
+# As in "12 lead ECGs" or "65 岁以上患者".
+_NO_COUNT = re.compile(
+    r"\d+ ?(?:(?:year|month|week|day)s?[ -]olds?\b|(?:lead|channel|slice|bit) "
+    "|岁|歲|[周週月][龄齡])"
+)
 _MOST_COHORTS = 6  # whose sizes are given one by one
 
 
@@ -63,12 +67,15 @@ def read_subjects(subjects: Subjects, layers: Sequence[Layer[Any]]) -> Names:
 def _with_count(subjects: str, layers: Sequence[Layer[Any]]) -> Names:
     """Split a leading count from the subjects' name, unless it is part of it: "12 lead ECGs"."""
     parts = _WITH_COUNT.fullmatch(subjects)
-    if parts is None or _UNIT_OF_AGE.match(parts["noun"]):
+    if parts is None or _NO_COUNT.match(subjects):
         return Names(subjects or None)
     count = int(parts["count"].replace(",", ""))
     sizes = [sample.groups or sample.cases or 0 for layer in layers for sample in layer.samples()]
     if count < min(sizes, default=0):
-        return Names(subjects)
+        raise ValueError(
+            f"subjects={subjects!r} counts {count:,}, but the plots have {min(sizes):,} or more. "
+            'Name what each row is, with no number, as in subjects="lesions".'
+        )
     return Names(parts["noun"], size=count)
 
 

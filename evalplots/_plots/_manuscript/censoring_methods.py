@@ -36,7 +36,7 @@ def censoring_statements(
     if fixed:
         sentence = "For {}, the censoring weights were taken as known."
         sentences.append(tr(sentence, metrics_of(tr, fixed)))
-    topic = Topic.MODEL if _are_many_weighted(tr, sources) else Topic.CENSORING
+    topic = Topic.WEIGHTING if _are_many_weighted(tr, sources) else Topic.CENSORING
     for text in (*weighting, *sentences):
         yield Statement(topic, text)
 

@@ -123,7 +123,7 @@ def _of_one_repeat(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
         return
     if len(of_one) == len(tests):
         yield tr(
-            "Because repeats reuse the same observations, the tests conservatively used the "
+            "Because repeats reuse the same observations, the t tests conservatively used the "
             "variance correction and degrees of freedom of a single repeat."
         )
         return

@@ -11,6 +11,7 @@ from evalplots._plots._shared.names import (
     BARE_LABELS,
     are_people,
     are_two_diseases,
+    is_any_death,
     is_endpoint,
     is_noun_phrase,
     is_procedure,
@@ -211,9 +212,9 @@ def _with_several_horizons(tr: Translator, size: str, counted: Sequence[_EventsB
 def _had_event(tr: Translator, events: int, name: str | None, auxiliary: str = "") -> str:
     """Return words such as "12 died" or "12 had an event"; with an `auxiliary`, "12 had died"."""
     count = tr.count(events)
-    if not name:
+    if not name or (tr.lang != "en" and is_endpoint(name)):  # 总生存 128 例 would count survivors
         return tr("{} had an event", count)
-    if tr.lang == "en" and kind_of_label(name) == "died":
+    if tr.lang == "en" and is_any_death(name):
         return f"{count}{auxiliary} died"
     if tr.lang == "en" and is_noun_phrase(name) and not is_endpoint(name):
         verb = "experienced"

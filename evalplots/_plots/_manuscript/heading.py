@@ -60,7 +60,7 @@ def heading_sentences(
     else:
         heading = tr("Predictive performance")
 
-    task = task_in_words(tr, _samples_in(states)) if _have_one_outcome(states) else ""
+    task = task_in_words(tr, _samples_in(states)) if have_one_outcome(states) else ""
     tools = [layer for layer in layers if layer.is_said_by_subject]  # such as a nomogram
     if len(tools) == 1 and outcome and names == tr("the model"):
         yield tr("{}, and its performance.", tools[0].title(tr, is_several=False))
@@ -75,13 +75,14 @@ def heading_sentences(
 
 
 def _are_curves_and_subgroups(layers: list[Layer[Any]]) -> bool:
-    """Whether survival curves are followed by forests of subgroups, all of one named event."""
+    """Whether survival curves are followed by forests of the same comparison in subgroups."""
     first, *others = layers
     events = _event_names(first.samples())
     are_forests = all(layer.topic == Topic.RATIOS and layer.has_subgroups for layer in others)
     of_forests = {cases.event_name for layer in others for cases in layer.cases()}
     is_one_event = {name.casefold() for name in events} == {name.casefold() for name in of_forests}
-    return first.topic == Topic.SURVIVAL and bool(events) and are_forests and is_one_event
+    has_same_arms = all(layer.arms() == first.arms() for layer in others)
+    return first.topic == Topic.SURVIVAL and are_forests and is_one_event and has_same_arms
 
 
 def _event_of_fits(tr: Translator, states: list[AxesState]) -> str:
@@ -136,14 +137,17 @@ def _samples_in(states: list[AxesState]) -> list[Sample]:
 
 
 def _have_one_score(states: list[AxesState]) -> bool:
-    """Whether panels that judge the same cases alike judge the same scores."""
+    """Whether the panels have just one set of scores for each set of cases."""
     samples = [sample for sample in _samples_in(states) if sample.checksum and sample.truth]
     designs = {(sample.truth, sample.weighted, sample.groups) for sample in samples}
     return len({sample.checksum for sample in samples}) <= len(designs)
 
 
-def _have_one_outcome(states: list[AxesState]) -> bool:
-    """Whether each panel that does not name its outcome is a cohort, or has another's truth."""
+def have_one_outcome(states: list[AxesState]) -> bool:
+    """Whether the outcome that some models name is also that of the others.
+
+    So it is if those have the same true labels, or are in a panel whose title is a cohort's.
+    """
     named = [sample for sample in _samples_in(states) if _event_names([sample])]
     truths = {sample.truth for sample in named}
     others = [state for state in states if not is_cohort(title_of(state))]
@@ -158,7 +162,7 @@ def outcome_of(tr: Translator, states: list[AxesState]) -> str:
         return variable_in_prose(tr, quantity)
     samples = _samples_in(judging)
     has_many_classes = any(sample.events is None for sample in samples)
-    if has_many_classes or not _have_one_outcome(judging):
+    if has_many_classes or not have_one_outcome(judging):
         return ""
     match list(_event_names(samples) or _names_from_fits(states, samples)):
         case [name] if can_be_predicted(tr, name):

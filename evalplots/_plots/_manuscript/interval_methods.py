@@ -159,10 +159,12 @@ def _widening_sentence(tr: Translator, intervals: Sequence[Use], sources: Sequen
         return tr(_ONE_NEAR_ONE if is_one else _SEVERAL_NEAR_ONE, metrics, method)
     if are_high and classes:
         sentence = (
-            "Where {} was too close to 1 for the class size (here, for {}), CIs were widened to "
-            "include the limits from {}."
+            "For {1}, where {0} was near 1 and observations were relatively few, CIs were "
+            "widened to include the limits from {2}."
         )
         return tr(sentence, metrics, listed(tr, classes), method)
+    if plain and all(use.is_of_subgroups for use in widened):
+        condition = tr("In subgroups with few events or non-events, or an estimate near 1")
     sentence = "{}, CIs for {} were widened to include the limits from {}."
     return tr(sentence, condition, metrics, method)
 
@@ -185,9 +187,14 @@ def _of_skewed_means(tr: Translator, means: Sequence[Use]) -> Iterator[str]:
         if method.endswith(ONE_REPEAT):
             limits = tr("{} calculated as for a single repeat", limits)
         sentence = (
-            "Where a mean was too imprecise for a symmetric interval (here, {}), its CI was "
-            "widened to include {}."
+            "Where a mean was within a few standard errors of 1 (here, {}), its CI was widened to "
+            "include {}."
         )
+        if not (method.startswith("logit") and all(use.is_high for use in widened)):
+            sentence = (
+                "Where a mean was too imprecise for a symmetric interval (here, {}), its CI was "
+                "widened to include {}."
+            )
         yield tr(sentence, which_metrics(tr, widened, means), limits)
 
 

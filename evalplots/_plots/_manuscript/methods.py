@@ -172,10 +172,10 @@ def _paragraph(tr: Prose, sources: list[Source]) -> str:
     return joined(tr, sentences)
 
 
-def _place(topic: Topic, first: Source) -> float:
-    """Return a topic's rank. If the first plot is of performance, survival curves follow that."""
+def _place(topic: Topic, first: Source) -> Topic:
+    """Return where a topic goes. Survival curves follow performance, if that is drawn first."""
     if topic == Topic.SURVIVAL and first.layer.is_of_performance:
-        return Topic.CENSORING + 0.5
+        return Topic.RISK_GROUPS
     return topic
 
 

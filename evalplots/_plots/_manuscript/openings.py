@@ -10,7 +10,7 @@ from evalplots._plots._manuscript.cases import (
     named_cohort,
 )
 from evalplots._plots._manuscript.counts import contrast_in_words
-from evalplots._plots._manuscript.heading import outcome_of
+from evalplots._plots._manuscript.heading import have_one_outcome, outcome_of
 from evalplots._plots._manuscript.leads import KnownNames, lead, model_names
 from evalplots._plots._manuscript.panels import (
     label_of,
@@ -70,7 +70,7 @@ def _opening_with_task(tr: Prose, state: AxesState, known_names: KnownNames) -> 
     if not contrast and tr.lang.startswith("zh") and (outcome := outcome_of(tr, [state])):
         contrast = tr("predicting {}", outcome)  # English names the outcome with its count
     are_plain = all(layer.topic == Topic.DISCRIMINATION and layer.by is None for layer in layers)
-    if not (contrast and are_plain):
+    if not (contrast and are_plain and have_one_outcome([state])):
         return ""
     curves = without_stop(tr, lead(tr, state, known_names, names_models=False))
     if models := model_names(state, known_names):

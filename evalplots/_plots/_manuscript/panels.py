@@ -13,6 +13,7 @@ from evalplots._canvas.layout.letters import in_reading_order
 from evalplots._canvas.layout.plan import plan_of
 from evalplots._canvas.state import AxesState, state_of, states_in, title_of, with_insets
 from evalplots._plots._shared.layer import Layer, ModelCases, Series, layers_of
+from evalplots._plots._shared.prose import is_cohort, listed
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots.metrics import ClassCurves, Confusion, Estimate
 from evalplots.metrics._comparison.kinds.base import Metric
@@ -82,7 +83,7 @@ def label_in_prose(
     if any(len(letters[state]) != 1 for state in group):
         return label
     if tr.lang == "en" and len(group) == 2:
-        return label.replace(", ", ") and (")
+        return listed(tr, (label_of(letters, [state]) for state in group))
     if not tr.lang.startswith("zh"):
         return label
     return tr("panel {}", label.strip("()").replace(", ", "、"))
@@ -108,7 +109,14 @@ def _names_by_cells(states: Iterable[AxesState]) -> dict[int | None, str]:
 
     The keys are the checksums of the cells, and of the curves' scores.
     """
-    every_series = [series for state in states for layer in state.layers for series in layer.series]
+    # Equal cells do not prove equal scores, so a title that may name a model stands.
+    every_series = [
+        series
+        for state in states
+        for layer in state.layers
+        for series in layer.series
+        if series.name or not title_of(state) or is_cohort(title_of(state))
+    ]
     matrices = [series for series in every_series if isinstance(series.result, Confusion)]
     curves = [series for series in every_series if isinstance(series.result, ClassCurves)]
     if not (matrices and curves):
@@ -116,14 +124,17 @@ def _names_by_cells(states: Iterable[AxesState]) -> dict[int | None, str]:
     curves_by_cells: dict[frozenset[Any], list[Series[Any]]] = {}
     for series in curves:
         curves_by_cells.setdefault(series.result._cells_of_highest_scores(), []).append(series)
+
     names: dict[int | None, str] = {}
     for matrix in matrices:
         cells = matrix.result._named_cells()
         alike = curves_by_cells.get(cells, [])
-        if len({series.name for series in alike}) == 1:
-            name = alike[0].name or matrix.name
-            names[hash(cells)] = name
-            names |= {series.result._sample.checksum: name for series in alike}
+        checksums = {series.result._sample.checksum for series in alike}
+        if len(checksums) == 1:
+            name = max(series.name for series in alike) or matrix.name
+            names[checksums.pop()] = name
+            if not matrix.name:
+                names[hash(cells)] = name
     return names
 
 

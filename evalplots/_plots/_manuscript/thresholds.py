@@ -37,11 +37,7 @@ class NamedPoint(NamedTuple):
     point: OperatingPoint
     is_by_subgroup: bool  # whether it is applied to each of several subgroups
     is_of_detections: bool = False
-    is_probability: bool = False  # or may be one, and so cannot have the unit in the model's name
-
-    def unit_in(self, name: str) -> str:
-        """Return the threshold's unit, from its model's name; "" if it has none."""
-        return "" if self.is_probability else split_unit(name)[1]
+    is_within_one: bool = False  # whether all its model's scores lie from 0 to 1
 
 
 # For a threshold that was chosen on one part of a figure and applied to another: that part.
@@ -65,7 +61,7 @@ def points_in(tr: Translator, layers: Sequence[Layer[Any]], unnamed: str = "") -
             if layer.by is not None and (name or unnamed) in whole_models:
                 model = tr("{}, by {}", name or tr("Model"), layer.by or tr("Subgroup").lower())
             named = NamedPoint(model, point, layer.has_subgroups, is_of_detections)
-            points.append(named._replace(is_probability=name in within_one))
+            points.append(named._replace(is_within_one=name in within_one))
     return points
 
 
@@ -153,7 +149,9 @@ def _is_one_cut(points: Sequence[NamedPoint]) -> bool:
 
 def _is_for_all(points: Sequence[NamedPoint], models: set[str]) -> bool:
     """Whether there is one threshold, and it holds for all of `models`."""
-    return _is_one_cut(points) and models <= {named.model for named in points}
+    names = {named.model for named in points}
+    are_of_classes = len(models) == 1 and models.isdisjoint(names)  # of one multilabel model
+    return _is_one_cut(points) and (models <= names or are_of_classes)
 
 
 def cut_sentences(tr: Translator, points: Sequence[NamedPoint], models: set[str]) -> Iterator[str]:
@@ -178,7 +176,7 @@ def _cuts_by_model(tr: Translator, points: Sequence[NamedPoint]) -> str:
     """Return the sentence that gives each named model's threshold."""
     models = list(dict.fromkeys(named.model for named in points))
     if _is_one_cut(points) and not points[0].is_of_detections:
-        if len(models) == 1 and points[0].unit_in(*models):
+        if len(models) == 1 and _unit_of(tr, *models):
             return _cut_sentence(tr, points[0], *models)  # which then names the marker
         scope = tr("For {}", models_in_prose(tr, models))
         return tr("{}, {}", scope, continued(_cut_sentence(tr, points[0])))
@@ -192,14 +190,20 @@ def _each_cut(tr: Translator, points: Sequence[NamedPoint]) -> str:
     """Return words such as "≥ 5 mg/L for CRP and ≥ 0.3 for the model"."""
     texts = cut_column(tr, [named.point for named in points], signed=True)
     pairs = dict.fromkeys(
-        (named.model, f"{text} {named.unit_in(named.model)}".strip())
+        (named.model, f"{text} {_unit_of(tr, named.model)}".strip())
         for named, text in zip(points, texts, strict=True)
     )
     models = without_units([model for model, _ in pairs])
-    within_one = {split_unit(named.model)[0] for named in points if named.is_probability}
+    within_one = {split_unit(named.model)[0] for named in points if named.is_within_one}
     names = each_model_in_prose(tr, (_as_cut(tr, model, model in within_one) for model in models))
     cuts = [cut for _, cut in pairs]
     return listed(tr, (tr("{1} for {0}", *pair) for pair in zip(names, cuts, strict=True)))
+
+
+def _unit_of(tr: Translator, model: str) -> str:
+    """Return a threshold's unit, from its model's name. A probability has none."""
+    is_probability = isinstance(tr, Prose) and tr.cuts_probabilities
+    return "" if is_probability else split_unit(model)[1]
 
 
 def _as_cut(tr: Translator, name: str, is_within_one: bool) -> str:
@@ -214,13 +218,12 @@ def _cut_sentence(tr: Translator, named: NamedPoint, model: str = "") -> str:
     """Return the sentence that gives one threshold. A marker has values in its own units."""
     point = named.point
     name = split_unit(model)[0]
-    unit = named.unit_in(model)
+    unit = _unit_of(tr, model)
     noun = tr("Scores" if 0 <= point.threshold <= 1 else "Values")
     if isinstance(tr, Prose) and tr.cuts_probabilities:
         noun = tr("Predicted probabilities")
-        unit = ""
     elif name and tr.lang.startswith("zh"):  # whose word for scores would not suit a marker
-        noun = _as_cut(tr, name, named.is_probability)
+        noun = _as_cut(tr, name, named.is_within_one)
     elif unit:
         noun = tr("{} values", name)
     return tr(_CUTS[point.direction], noun, f"{tr.plain(point.printed)} {unit}".strip())

@@ -51,6 +51,7 @@ class Use(NamedTuple):
     has_interval: bool  # a test may be shown by its P value alone
     is_at_threshold: bool  # whether its metric is of labels
     is_area: bool  # under a ROC or a precision–recall curve
+    is_of_subgroups: bool  # whether its layer has a row for each subgroup
     is_over_time: bool  # whether its layer has the metric at each of many horizons
     names: tuple[str, ...]  # of the layer's models or cohorts
     model: str  # or the class, whose estimate or test it is; "" if that is not known
@@ -105,6 +106,7 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
             has_interval=estimate.has_interval and source.layer.shows_difference_intervals,
             is_at_threshold=isinstance(definition, ModelMetric) and definition.needs == "labels",
             is_area=metric.known_name in ("auc", "average_precision"),
+            is_of_subgroups=source.layer.has_subgroups and source.layer.by is None,
             is_over_time=source.layer.is_over_time,
             names=source.names,
             model=models.get(estimate_key(estimate), ""),

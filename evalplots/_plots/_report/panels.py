@@ -329,7 +329,9 @@ def _panels_of_one_class(
     """
     models = task.models
     cut = task.threshold
-    if task.is_several:
+    # A lone reader has no curves, and the comparison refuses a threshold for it.
+    is_compared = task.is_several or models.each[0].is_reader
+    if is_compared:
         panels = [Panel(plot_roc, models, **main), Panel(plot_pr_curve, models, **main)]
     else:
         # A trade-off colours its metrics, which a palette of names lacks.
@@ -351,7 +353,7 @@ def _panels_of_one_class(
     else:
         panels.append(Panel(plot_gain, with_scores, palette=main["palette"]))
         panels.append(Panel(plot_det, with_scores, threshold=cut, **other))
-    if task.is_several:
+    if is_compared:
         panels += _comparison_panels(task.comparison(), other["palette"])
     return panels
 

@@ -272,10 +272,10 @@ def calibration_statements(
     """Define the measures of calibration, which at a horizon are not those of a Cox model."""
     is_at_horizon = horizon is not None and horizon.time is not None
     if is_at_horizon and "slope" in metrics:
-        text = tr(
-            "The slope came from a censoring-weighted logistic regression on the logit of "
-            "predicted risk."
-        )
+        regression = "a logistic regression"
+        if horizon and horizon.censored:
+            regression = "a censoring-weighted logistic regression"
+        text = tr("The slope came from {} on the logit of predicted risk.", tr(regression))
         if "intercept" in metrics:
             sentence = "{}, and the intercept from the same regression with the slope fixed at 1."
             text = tr(sentence, without_stop(tr, text))

@@ -145,7 +145,8 @@ def counted_boxes_sentence(tr: Translator, least_score: str, is_at_best_f1: bool
 
 def hit_sentence(tr: Translator, iou_threshold: float) -> str:
     """Return the caption's sentence on the IoU that a hit needs."""
-    return tr("A correct detection has an IoU of at least {}.", tr.plain(f"{iou_threshold:g}"))
+    sentence = "A correct detection has the right class and an IoU of at least {}."
+    return tr(sentence, tr.plain(f"{iou_threshold:g}"))
 
 
 def low_scores_note(tr: Translator, least_score: float, is_of_masks: bool = False) -> str:

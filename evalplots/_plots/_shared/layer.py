@@ -66,6 +66,7 @@ class Topic(IntEnum):
     RATIOS = auto()
     POOLING = auto()
     MODEL = auto()
+    WEIGHTING = auto()  # for censoring, where it holds for most of what follows
     DETECTION = auto()
     DETECTION_ERRORS = auto()
     SEGMENTATION = auto()
@@ -78,6 +79,7 @@ class Topic(IntEnum):
     OVERALL_PERFORMANCE = auto()
     USEFULNESS = auto()
     CENSORING = auto()
+    RISK_GROUPS = auto()  # survival curves that follow a model's performance
     AGREEMENT = auto()
     OTHER_METRICS = auto()
     AVERAGES = auto()  # over classes, folds or runs
@@ -185,6 +187,10 @@ class Layer(Generic[SomeResult]):
     def theme(self, tr: Translator) -> str:
         """Return words for the heading of a figure whose panels all have some; otherwise ""."""
         return ""
+
+    def arms(self) -> set[str]:
+        """Return the names of the groups that it compares, if it knows any."""
+        return set()
 
     def grouping(self) -> str:
         """Return the name of the variable whose levels it compares, or ""."""

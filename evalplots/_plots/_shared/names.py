@@ -61,7 +61,9 @@ _OR_DEATH = re.compile(
     f"(?P<first>{_RECURRENCE}) or death|death or (?P<last>{_RECURRENCE})", re.IGNORECASE
 )
 _CHINESE_OR_DEATH = re.compile(f"(?:疾病)?(?P<first>{_CHINESE_CONDITIONS.pattern})或死亡")
-_CHINESE_DISEASE = re.compile(".+(?:[癌瘤炎病症]|硬化|结核|結核|结节|結節|增生)")
+_CHINESE_DISEASE = re.compile(
+    ".+(?:[癌瘤炎病症]|硬化|结核|結核|结节|結節|增生|积液|積液|囊肿|囊腫|感染|梗死|出血)"
+)
 _ADJECTIVE_ENDINGS = ("al", "ary", "ic", "ive", "ous", "ular")
 _SURE_ADJECTIVE_ENDINGS = ("omic", "omics", "ical", "etic", "tional", "ative", "cular")
 _UNIT = (
@@ -75,9 +77,26 @@ BARE_OUTCOMES = (  # names of a column or a value, which do not say what the out
     *("y", "e", "endog", "cens", "status", "event", "outcome", "endpoint", "label", "target"),
     *("yes", "true", "false"),
 )
-BARE_LABELS = {"1", "True", "yes", "Yes"}  # names of a positive class that say nothing
+BARE_LABELS = {"1", "True", "yes", "Yes", "是"}  # names of a positive class that say nothing
 _ENDPOINT = re.compile(r"(?i:survival|mortality|free|time to)|\b[A-Z]{1,3}S\b|生存|생존")
-_DEATH = re.compile(r"(?i)\b(?:deaths?|died|dead|deceased|dying|fatal)\b|[死亡]|사망")
+_DEATH = re.compile(
+    r"(?i)(?<![a-z])(?:deaths?|died|dead|deceased|dying|expired|fatal|lethal|os|vital)(?![a-z])"
+    "|[死亡]|病故|去世|사망"
+)
+_ANY_DEATH = re.compile(
+    "(?i)all[ -]cause (?:death|mortality)|death from (?:any cause|all causes)|(?:全因)?死亡"
+)
+_OTHER_LINKS = {
+    "and",
+    "or",
+    "awaiting",
+    "despite",
+    "during",
+    "following",
+    "post",
+    "requiring",
+    "while",
+}
 _NUMBERED = re.compile(r".* (\d+|[A-Z]|[IVX]+)")  # such as "Model 2", which is a name as it stands
 
 LabelKind = Literal["noun", "act", "adjective", "died", "kind of death", "unknown"]
@@ -231,7 +250,7 @@ def is_known_event(label: str) -> bool:
 
 def can_be_predicted(tr: Translator, label: str) -> bool:
     """Whether an outcome's name can follow "predicting". An adjective such as 恶性 cannot."""
-    is_cjk_noun = not label.isascii() and not label.endswith(("性", "异常", "異常"))
+    is_cjk_noun = not label.isascii() and not label.endswith(("性", "异常", "異常", "组", "組"))
     return is_known_event(label) or (tr.lang != "en" and is_cjk_noun)
 
 
@@ -272,10 +291,16 @@ def is_condition(event: str) -> bool:
     return kind_of_label(event) in ("noun", "act") or is_chinese_condition
 
 
+def is_any_death(event: str) -> bool:
+    """Whether an event is death from any cause."""
+    return kind_of_label(event) == "died" or bool(_ANY_DEATH.fullmatch(event))
+
+
 def is_procedure(event: str) -> bool:
     """Whether an event is one that a patient undergoes, such as "liver transplantation"."""
     words = event.lower().split()
-    if not words or {"or", "and", "after", "before", "without"}.intersection(words):
+    # After a link, the procedure is only the setting, as in "death on dialysis".
+    if not words or (_words("links") | _OTHER_LINKS).intersection(words):
         return False
     return words[-1] in _words("procedures") or words[-1].endswith(("ectomy", "ostomy", "plasty"))
 
@@ -283,7 +308,7 @@ def is_procedure(event: str) -> bool:
 def is_survivable(event: str) -> bool:
     """Whether to be free of an event is more than to survive. So it is of any but a death."""
     if is_condition(event):
-        return True
+        return not is_any_death(event)
     if not event or event.casefold() in BARE_OUTCOMES or is_endpoint(event):
         return False
     return not _DEATH.search(event) or bool(re.search(" or |或", event))

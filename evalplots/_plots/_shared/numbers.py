@@ -114,7 +114,7 @@ class NumberPrinter:
         return self.count(value, self._ratio_decimals(decimals))
 
     def p_value(self, value: float) -> str:
-        """Return a P value to the format's digits, or as "<" its floor or ">0.99"."""
+        """Return a P value to the format's digits, or as "<" its floor or ">0.999"."""
         style = self.style
         if math.isnan(value):
             return DASH

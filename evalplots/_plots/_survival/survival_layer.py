@@ -27,11 +27,11 @@ from evalplots._plots._shared.layer import (
 )
 from evalplots._plots._shared.names import (
     endpoint_of,
+    is_any_death,
     is_composite,
     is_endpoint,
     is_noun_phrase,
     is_survivable,
-    kind_of_label,
     variable_in_prose,
     variables_in_prose,
 )
@@ -201,8 +201,7 @@ class SurvivalLayer(Layer[Survival]):
     @property
     def _is_of_death(self) -> bool:
         """Whether the event is death, from any cause."""
-        event = self._follow_up.event_name or ""
-        return kind_of_label(event) == "died" or event in ("死亡", "全因死亡")
+        return is_any_death(self._follow_up.event_name or "")
 
     @property
     def _metric(self) -> Metric:
@@ -385,6 +384,9 @@ class SurvivalLayer(Layer[Survival]):
         if self.rises:
             return variable_in_prose(tr, self._follow_up.event_name or "")
         return self._endpoint(tr)
+
+    def arms(self) -> set[str]:
+        return set(self.result._names.values())
 
     def grouping(self) -> str:
         return self.result._by or ""

@@ -116,17 +116,17 @@ def read_classifiers(
 ) -> Classifiers:
     """Ask each estimator for its scores, check them, and settle where they are cut."""
     y_score = as_several_models(y_true, y_score, rows.classes)
-    is_several = isinstance(y_score, Mapping)
-    by_name = named_models(y_score, "y_score") if is_several else {"": y_score}
+    are_named = isinstance(y_score, Mapping)
+    by_name = named_models(y_score, "y_score") if are_named else {"": y_score}
     check_x_is_used(rows.X, by_name.values())
     outputs = dict(by_name)
     for name, model in by_name.items():
         if is_estimator(model):
-            where = f"y_score[{name!r}]" if is_several else "y_score"
+            where = f"y_score[{name!r}]" if are_named else "y_score"
             outputs[name] = read_scores(model, where, rows.X)
     rows = replace(rows, X=None)
 
-    scores = outputs if is_several else outputs[""]
+    scores = outputs if are_named else outputs[""]
     models = read_scored_models(y_true, scores, rows, finds_readers=True)
     first = models.each[0].cases
     if threshold is None:

@@ -1,5 +1,6 @@
 """The truth and the predictions of a data set, brought to one list of images and of classes."""
 
+import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -66,8 +67,8 @@ class DataSet:
     def checksum(self) -> int:
         """What tells one detector's predictions from another's, for a caption."""
         pred = self.pred
-        columns = (pred.image, pred.corners, pred.labels, pred.scores)
-        return hash(tuple(float(column.sum()) for column in columns))
+        columns = (pred.image, pred.corners, pred.area, pred.labels, pred.scores)
+        return hash(tuple(zlib.crc32(np.ascontiguousarray(column).data) for column in columns))
 
     @property
     def iou_type(self) -> IouType:
