@@ -226,7 +226,7 @@ def test_the_methods_name_the_class_whose_interval_was_widened():
     ax = ep.plot_roc(y, scores, classes=classes)
     areas = ep.results(ax)[0].per_class
     assert ["widened" in areas[name].method for name in classes] == [True, False, False]
-    assert "For melanoma, where the AUC was near 1" in ep.methods(ax)
+    assert "they were widened for melanoma to include" in ep.methods(ax)
 
 
 def test_only_the_panel_with_widened_intervals_is_said_to_have_them():
@@ -298,7 +298,14 @@ def test_the_curves_of_a_trial_and_its_subgroups_have_a_heading():
     outcome = ep.Censored(data.time, data.event, event_name="Death")
     ep.plot_survival(outcome, by=data.arm, ax=left)
     ep.plot_odds_ratio({"Sex": fits}, names={"time": "Death"}, ax=right)
-    assert first_sentence(figure) == "Overall survival according to arm, overall and in subgroups"
+    heading = "Overall survival according to arm, in the whole cohort and in subgroups"
+    assert first_sentence(figure) == heading
+    assert ep.caption(figure, lang="zh").startswith("Drug 与 Placebo 的总生存率比较及亚组分析。")
+
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_survival(outcome, by=data.sex, ax=left)
+    ep.plot_odds_ratio({"Sex": fits}, names={"time": "Death"}, ax=right)
+    assert "whole cohort" not in ep.caption(figure)
 
 
 def test_a_count_of_subjects_below_that_of_the_rows_is_refused():
@@ -336,3 +343,26 @@ def test_a_report_of_one_named_reader_refuses_a_threshold():
 def test_chinese_does_not_predict_a_label_that_is_no_outcome(classes):
     ax = ep.plot_roc(Y, FOREST, classes=classes, label="CRP", lang="zh")
     assert f"预测{classes[1]}" not in ep.caption(ax)
+
+
+@pytest.mark.parametrize(
+    ("quantities", "heading"),
+    [
+        (["height", "weight"], "Bland–Altman plots of height (a) and weight (b)"),
+        (["height", "height"], "Bland–Altman plot of height"),
+    ],
+)
+def test_two_methods_of_measurement_predict_nothing(quantities, heading):
+    rng = np.random.default_rng(0)
+    figure, axes = plt.subplots(1, 2)
+    for quantity, ax in zip(quantities, axes, strict=True):
+        first, second = rng.normal(170, 9, 80) + rng.normal(size=(2, 80))
+        ep.plot_agreement(first, second, names=("Tape", "Laser"), quantity=quantity, ax=ax)
+    ep.label_panels(figure)
+    assert first_sentence(figure) == heading
+
+
+def test_a_distribution_keeps_the_name_that_the_rule_gives_to_recall():
+    ax = ep.plot_score_distribution(Y, FOREST, threshold=ep.AtLeast(recall=0.8))
+    texts = [ep.caption(ax), ep.methods(ax), *ep.table(ax).columns]
+    assert "sensitivity" not in " ".join(texts).lower()

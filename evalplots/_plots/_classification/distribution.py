@@ -42,6 +42,7 @@ from evalplots._typing import (
     Styles,
 )
 from evalplots.metrics import OperatingPoint, ScoreDistribution, score_distribution
+from evalplots.metrics._classification.rules import AtLeast
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._ready import computed_or_ready
 from evalplots.metrics._result import Result
@@ -83,8 +84,8 @@ def plot_score_distribution(
     """Draw a histogram of the scores for each outcome.
 
     Each outcome's bars add up to 1, so that a rare one shows. With a threshold, the legend gives
-    the sensitivity and the specificity. Unless you pass a palette, the negative cases are grey, as
-    they are above a calibration curve.
+    the sensitivity (or the recall, if the rule is in those terms) and the specificity. Unless you
+    pass a palette, the negative cases are grey, as they are above a calibration curve.
 
     Parameters
     ----------
@@ -265,11 +266,18 @@ def _rate_rows(state: AxesState, point: OperatingPoint) -> list[Entry]:
     """Return the legend rows of the sensitivity and the specificity at a threshold."""
     tr = translator(state)
     header = tr.header(tr("Estimate"), point.recall.level)
-    rates = {"sensitivity": point.recall, "specificity": point.specificity}
+    recall = "recall" if _is_aimed_at_recall(point) else "sensitivity"
+    rates = {recall: point.recall, "specificity": point.specificity}
     return [
         number_row(state, tr.metric(metric), header, printed(state, metric, rate))
         for metric, rate in rates.items()
     ]
+
+
+def _is_aimed_at_recall(point: OperatingPoint) -> bool:
+    """Whether the user's rule speaks of recall or precision, and not of sensitivity."""
+    rule = point._first_rule
+    return isinstance(rule, AtLeast) and rule.name in ("recall", "precision")
 
 
 @tabulates(ScoreDistribution)
@@ -281,7 +289,7 @@ class DistributionLayer(CaseLayer[ScoreDistribution]):
 
     @property
     def is_clinical(self) -> bool:
-        return True
+        return not any(_is_aimed_at_recall(point) for _, point in self.points())
 
     def title(self, tr: Translator, is_several: bool) -> str:
         is_marker = split_unit(*self.names)[1]  # whose values are no scores
@@ -293,4 +301,5 @@ class DistributionLayer(CaseLayer[ScoreDistribution]):
 
     def records(self, table: TableWriter, series: Series[ScoreDistribution]) -> Iterator[Record]:
         result = series.result
-        yield Record(series.name, result._sample, table.threshold_cells(result.point, ROC_RATES))
+        rates = ROC_RATES if self.is_clinical else ("recall", "specificity")
+        yield Record(series.name, result._sample, table.threshold_cells(result.point, rates))

@@ -15,7 +15,14 @@ from evalplots._plots._shared.names import (
     variable_in_prose,
     variables_in_prose,
 )
-from evalplots._plots._shared.prose import continued, listed, models_in_prose, opening, plural
+from evalplots._plots._shared.prose import (
+    continued,
+    listed,
+    models_in_prose,
+    opening,
+    plural,
+    without_stop,
+)
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Effects
 from evalplots.metrics._comparison.kinds.base import Metric
@@ -250,12 +257,13 @@ def adjustment_statements(tr: Translator, forest: Effects) -> Iterator[Statement
         yield Statement(Topic.RATIOS, text)
     if forest.interactions and all(forest.interactions):
         variables = _variables(tr, list(forest.interactions))
-        yield Statement(Topic.RATIOS, tr("Subgroups were defined by {}.", variables))
+        text = tr("Subgroups were defined by {}.", variables)
         outcome = named_outcome(forest.event, designs.values())
         if outcome and forest._arms and has_arms_in_title(tr, forest):
             unexposed, exposed = forest._arms
-            sentence = "Within subgroups, the risk of {2} was compared between {0} and {1}."
-            yield Statement(Topic.RATIOS, tr(sentence, exposed, unexposed, outcome))
+            sentence = "{0}, and the risk of {3} was compared between {1} and {2}."
+            text = tr(sentence, without_stop(tr, text), exposed, unexposed, outcome)
+        yield Statement(Topic.RATIOS, text)
     for design in designs.values():
         if design.term is not None:
             yield Statement(Topic.RATIOS, _row_model_sentence(tr, design, forest))

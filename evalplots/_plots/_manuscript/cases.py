@@ -113,6 +113,10 @@ def size_sentences(
     for cohort in cohorts:
         text = _described(tr, cohort, states)
         others = [counted for other in cohorts if other is not cohort for counted in other]
+        is_one_in_each = [counted.state for counted in cohort] == list(states)
+        if _has_several_sets(cohort) and is_one_in_each and tr.subjects and tr.lang == "en":
+            yield tr("Each panel is based on {0}.", text)
+            continue
         if _has_several_sets(cohort):
             sentence = "Each of {} has {}" if tr.subjects else "In each of {}, {}"
             text = tr(sentence, _names_of_sets(tr, cohort, letters), text)

@@ -24,6 +24,7 @@ from evalplots._plots._shared.method_names import (
 )
 from evalplots._plots._shared.prose import Prose, continued, either, listed, without_stop
 from evalplots._plots._shared.translations import Translator
+from evalplots.metrics._comparison.metric_names import depends_on_prevalence
 
 _TEST_OF_LOG_RATIOS = "paired jackknife, log scale"
 
@@ -127,12 +128,18 @@ def _of_one_repeat(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
             "variance correction and degrees of freedom of a single repeat."
         )
         return
-    sentence = (
-        "Where a metric depended on the class proportions or rested on few errors (here, {}), "
-        "tests conservatively used the variance correction and degrees of freedom of a single "
-        "repeat."
-    )
-    yield tr(sentence, which_metrics(tr, of_one, [use for use in tests if is_over_splits(use)]))
+    over_splits = [use for use in tests if is_over_splits(use)]
+    if all(use.may_be_stratified and depends_on_prevalence(use.name) for use in of_one):
+        sentence = (
+            "Because class proportions affect {}, the corresponding tests conservatively used the "
+            "variance correction and degrees of freedom of a single repeat."
+        )
+    else:
+        sentence = (
+            "For {}, tests conservatively used the variance correction and degrees of freedom of "
+            "a single repeat."
+        )
+    yield tr(sentence, which_metrics(tr, of_one, over_splits))
 
 
 def _of_thin_data(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:

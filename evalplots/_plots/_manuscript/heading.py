@@ -43,7 +43,15 @@ def heading_sentences(
         return
 
     if layers[0].theme(tr) and _are_curves_and_subgroups(layers):
-        yield tr("{}, overall and in subgroups.", _of_themes(tr, layers[:1]))
+        theme = _of_themes(tr, layers[:1])
+        if tr.lang.startswith("zh"):  # which names the arms, and not their variable
+            arms = tr("{} versus {}", *sorted(layers[0].arms()))
+            theme = tr("{0} for {1}", layers[0].theme(tr), arms)
+        yield tr("{}, in the whole cohort and in subgroups.", theme)
+        return
+
+    if any(layer.compares_methods for layer in layers):
+        yield tr("Agreement between methods of measurement.")
         return
 
     names = _models_in_words(tr, states, known_names, main_models)
@@ -79,8 +87,13 @@ def _are_curves_and_subgroups(layers: list[Layer[Any]]) -> bool:
     first, *others = layers
     events = _event_names(first.samples())
     are_forests = all(layer.topic == Topic.RATIOS and layer.has_subgroups for layer in others)
-    of_forests = {cases.event_name for layer in others for cases in layer.cases()}
-    is_one_event = {name.casefold() for name in events} == {name.casefold() for name in of_forests}
+    forests = [cases for layer in others for cases in layer.cases()]
+    names = {cases.event_name.casefold() for cases in forests}
+    counts = {cases.sample and (cases.sample.cases, cases.sample.events) for cases in forests}
+    has_same_counts = counts == {(sample.cases, sample.events) for sample in first.samples()}
+    is_one_event = names == {name.casefold() for name in events} or (
+        names == {""} and has_same_counts
+    )
     has_same_arms = all(layer.arms() == first.arms() for layer in others)
     return first.topic == Topic.SURVIVAL and are_forests and is_one_event and has_same_arms
 

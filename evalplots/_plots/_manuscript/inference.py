@@ -1,13 +1,16 @@
 """What a legend and a table's note say of the P values and the intervals that they show."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from evalplots._plots._manuscript.thresholds import NamedPoint
+from evalplots._plots._shared.citations import without_citations
 from evalplots._plots._shared.layer import Layer
 from evalplots._plots._shared.method_names import (
     SIMULTANEOUS,
+    in_words,
     parts_of_method,
     short_name,
 )
@@ -17,6 +20,7 @@ from evalplots.metrics import Difference, Estimate
 from evalplots.metrics._comparison.kinds.base import Metric
 
 _LONGEST_NAME = 40  # in characters, of a test that a legend names
+_LONGEST_OWN_NAME = 45  # where it has a sentence of its own
 
 Estimates = Sequence[tuple[Metric, Estimate]]
 
@@ -73,7 +77,24 @@ def p_value_sentences(
     has_intervals = any(estimate.has_interval for _, estimate in shown if is_test(estimate))
     if is_adjusted and has_intervals and layer.shows_difference_intervals:
         sentence = tr("{}; CIs are not adjusted", sentence)
+    if len(names) > 1:
+        yield from _own_test_sentences(tr, shown)
     yield tr("{}.", sentence)
+
+
+def _own_test_sentences(tr: Translator, shown: Estimates) -> Iterator[str]:
+    """Name a panel's test, if it has just one, and that has a short name."""
+    methods = {
+        parts_of_method(str(estimate.method), metric, is_test=True)
+        for metric, estimate in shown
+        if is_test(estimate)
+    }
+    if len(methods) > 1 or any(method.widened_to for method in methods):
+        return
+    in_full = without_citations(in_words(tr, methods.pop().base))
+    name = re.split(" ?[(（]", in_full)[0]
+    if len(name) <= _LONGEST_OWN_NAME:
+        yield tr("Comparisons use {}.", name)
 
 
 def widening_sentences(

@@ -159,8 +159,8 @@ def _widening_sentence(tr: Translator, intervals: Sequence[Use], sources: Sequen
         return tr(_ONE_NEAR_ONE if is_one else _SEVERAL_NEAR_ONE, metrics, method)
     if are_high and classes:
         sentence = (
-            "For {1}, where {0} was near 1 and observations were relatively few, CIs were "
-            "widened to include the limits from {2}."
+            "Because these CIs can be too narrow when {0} is high and a class is small, they were "
+            "widened for {1} to include the limits from {2}."
         )
         return tr(sentence, metrics, listed(tr, classes), method)
     if plain and all(use.is_of_subgroups for use in widened):

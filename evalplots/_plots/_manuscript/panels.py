@@ -82,7 +82,7 @@ def label_in_prose(
     label = label_of(letters, group)
     if any(len(letters[state]) != 1 for state in group):
         return label
-    if tr.lang == "en" and len(group) == 2:
+    if tr.lang == "en" and "–" not in label:
         return listed(tr, (label_of(letters, [state]) for state in group))
     if not tr.lang.startswith("zh"):
         return label

@@ -52,6 +52,7 @@ class Use(NamedTuple):
     is_at_threshold: bool  # whether its metric is of labels
     is_area: bool  # under a ROC or a precision–recall curve
     is_of_subgroups: bool  # whether its layer has a row for each subgroup
+    may_be_stratified: bool  # of its folds
     is_over_time: bool  # whether its layer has the metric at each of many horizons
     names: tuple[str, ...]  # of the layer's models or cohorts
     model: str  # or the class, whose estimate or test it is; "" if that is not known
@@ -107,6 +108,7 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
             is_at_threshold=isinstance(definition, ModelMetric) and definition.needs == "labels",
             is_area=metric.known_name in ("auc", "average_precision"),
             is_of_subgroups=source.layer.has_subgroups and source.layer.by is None,
+            may_be_stratified=source.layer.may_be_stratified,
             is_over_time=source.layer.is_over_time,
             names=source.names,
             model=models.get(estimate_key(estimate), ""),

@@ -37,8 +37,16 @@ from evalplots._plots._shared.arguments import plots_data
 from evalplots._plots._shared.curves import SeriesProps, label_line
 from evalplots._plots._shared.estimates import record_estimate
 from evalplots._plots._shared.footnotes import close
-from evalplots._plots._shared.layer import Series, begin, can_be_seen, count_series, layers_of
+from evalplots._plots._shared.layer import (
+    Layer,
+    Series,
+    begin,
+    can_be_seen,
+    count_series,
+    layers_of,
+)
 from evalplots._plots._shared.names import names_in_prose, variable_in_prose
+from evalplots._plots._shared.prose import are_distinct, with_letters
 from evalplots._plots._shared.records import Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -236,6 +244,19 @@ class AgreementLayer(PointsLayer):
         if self.quantity:
             return tr("{0} of {1}", tr(self.subject), variable_in_prose(tr, self.quantity))
         return tr(self.subject)
+
+    def joint_title(self, tr: Translator, panels: Sequence[tuple[str, Layer[Any]]]) -> str:
+        layers = {letter: layer for letter, layer in panels if isinstance(layer, AgreementLayer)}
+        quantities = {letter: layer.quantity for letter, layer in layers.items()}
+        has_names = any(any(layer.names) for layer in layers.values())
+        if len(layers) < len(panels) or has_names or not are_distinct(quantities.values()):
+            return ""
+        in_prose = {letter: variable_in_prose(tr, str(name)) for letter, name in quantities.items()}
+        return tr("{0} of {1}", tr("Bland–Altman plots"), with_letters(tr, in_prose))
+
+    @property
+    def compares_methods(self) -> bool:
+        return self.compared is not None
 
     def predicted_quantity(self) -> str:
         return "" if self.compared else super().predicted_quantity()  # two methods predict nothing

@@ -238,6 +238,16 @@ class Layer(Generic[SomeResult]):
         return []
 
     @property
+    def may_be_stratified(self) -> bool:
+        """Whether it has means over folds that may all have the same class proportions."""
+        return False
+
+    @property
+    def compares_methods(self) -> bool:
+        """Whether it is of two ways to measure one thing, of which neither predicts the other."""
+        return False
+
+    @property
     def has_subgroups(self) -> bool:
         """Whether it splits the cases into subgroups."""
         return self.by is not None

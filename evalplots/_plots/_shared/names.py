@@ -64,7 +64,7 @@ _CHINESE_OR_DEATH = re.compile(f"(?:疾病)?(?P<first>{_CHINESE_CONDITIONS.patte
 _CHINESE_DISEASE = re.compile(
     ".+(?:[癌瘤炎病症]|硬化|结核|結核|结节|結節|增生|积液|積液|囊肿|囊腫|感染|梗死|出血)"
 )
-_ADJECTIVE_ENDINGS = ("al", "ary", "ic", "ive", "ous", "ular")
+_ADJECTIVE_ENDINGS = ("al", "ary", "ated", "ic", "ised", "ive", "ized", "oid", "ous", "ular")
 _SURE_ADJECTIVE_ENDINGS = ("omic", "omics", "ical", "etic", "tional", "ative", "cular")
 _UNIT = (
     r"[A-Za-zµμ]{0,4}(?:g|mol|U|Eq|L|m|copies|cells)/(?:\d*[a-zµμ]|L)\S*"  # mAU/mL, but not PET/CT
@@ -86,6 +86,7 @@ _DEATH = re.compile(
 _ANY_DEATH = re.compile(
     "(?i)all[ -]cause (?:death|mortality)|death from (?:any cause|all causes)|(?:全因)?死亡"
 )
+_ACRONYM_AND_WORD = re.compile("[A-Z]{2,}-[A-Z][a-z]")  # as in "AKI-Risk model"
 _OTHER_LINKS = {
     "and",
     "or",
@@ -179,6 +180,7 @@ def _without_capitals(name: str) -> str | None:
     words = _WORD.findall(name)
     capitalised = [word for word in words if _CAPITALISED.fullmatch(word) and not is_proper(word)]
     is_part_of_a_name = len(words) > 1 and not name.count(" ") and words[0] not in capitalised
+    is_part_of_a_name |= bool(_ACRONYM_AND_WORD.match(name))
     if not capitalised or is_part_of_a_name or _NUMBERED.fullmatch(name):
         return name
     if len(words) == 1 and words[0].lower() in _words("modifiers"):  # "Clinical" alone is a label
