@@ -366,3 +366,18 @@ def test_a_distribution_keeps_the_name_that_the_rule_gives_to_recall():
     ax = ep.plot_score_distribution(Y, FOREST, threshold=ep.AtLeast(recall=0.8))
     texts = [ep.caption(ax), ep.methods(ax), *ep.table(ax).columns]
     assert "sensitivity" not in " ".join(texts).lower()
+
+
+def test_a_label_in_one_panel_names_the_same_scores_in_each_cohort():
+    cohort = np.repeat(["Training", "Test"], 150)
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_roc(Y, FOREST, by=cohort, label="XGBoost", ax=left)
+    ep.plot_calibration(Y, FOREST, by=cohort, ax=right)
+    assert first_sentence(figure) == "Predictive performance of XGBoost"
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("随机森林", "随机森林的预测概率 ≥"), ("血糖", "以血糖 ≥")]
+)
+def test_chinese_cuts_the_output_of_a_model_and_the_value_of_a_marker(name, words):
+    assert words in ep.caption(ep.plot_roc(Y, FOREST, label=name, threshold=0.3, lang="zh"))

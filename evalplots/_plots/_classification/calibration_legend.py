@@ -26,7 +26,8 @@ def bins_sentence(tr: Translator, curve: Calibration, has_bars: bool) -> str:
         )
     elif curve._sample.horizon:
         dots = tr(
-            "Points are Kaplan–Meier risks in {} groups of predicted risk", len(curve.predicted)
+            "Points are observed risks (Kaplan–Meier estimates) in {} groups of predicted risk",
+            len(curve.predicted),
         )
     else:
         dots = tr(

@@ -28,7 +28,7 @@ def censoring_statements(
 
     sentences = []
     if estimated and weighting and not fixed:
-        sentence = "{}; their variances allowed for the estimation of the weights."
+        sentence = "{}; standard errors allowed for the estimation of the weights."
         weighting[0] = tr(sentence, without_stop(tr, weighting[0]))
     elif estimated:
         sentence = "For {}, variances allowed for the estimation of the censoring weights."
@@ -61,10 +61,10 @@ def _of_weighting(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:
     weights = cited(tr("inverse probability of censoring weights"), "Blanche et al., 2013")
     if _are_many_weighted(tr, sources):
         sentence = (
-            "Unless stated otherwise, measures of performance at a fixed time were estimated with "
-            "{} from the Kaplan–Meier method."
+            "Performance at a fixed time was estimated with {} from {}, except where another "
+            "estimator is named."
         )
-        yield tr(sentence, weights)
+        yield tr(sentence, weights, cited(tr("the Kaplan–Meier method"), "Kaplan & Meier, 1958"))
     else:
         yield tr("Estimates of {} used {}, obtained by the Kaplan–Meier method.", names, weights)
     if any(sample.horizon and sample.horizon.has_competing for sample in samples):

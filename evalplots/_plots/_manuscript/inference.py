@@ -6,21 +6,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from evalplots._plots._manuscript.thresholds import NamedPoint
-from evalplots._plots._shared.citations import without_citations
 from evalplots._plots._shared.layer import Layer
 from evalplots._plots._shared.method_names import (
     SIMULTANEOUS,
-    in_words,
     parts_of_method,
     short_name,
 )
-from evalplots._plots._shared.prose import cohort_in_prose, models_in_prose
+from evalplots._plots._shared.prose import clauses, cohort_in_prose, models_in_prose
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Difference, Estimate
 from evalplots.metrics._comparison.kinds.base import Metric
 
 _LONGEST_NAME = 40  # in characters, of a test that a legend names
-_LONGEST_OWN_NAME = 45  # where it has a sentence of its own
 
 Estimates = Sequence[tuple[Metric, Estimate]]
 
@@ -64,6 +61,8 @@ def p_value_sentences(
         sentence = tr(form, models_in_prose(tr, [reference]))
     if len(names) == 1 and len(min(names)) <= _LONGEST_NAME:
         sentence = tr("{} ({})", sentence, *names)
+    elif len(names) > 1 and (tests := _tests_by_metric(tr, beside or shown)):
+        sentence = tr("{} ({})", sentence, tests)
 
     tested_metrics = {metric.label for metric, estimate in (*shown, *beside) if is_test(estimate)}
     if is_adjusted and family:
@@ -77,24 +76,23 @@ def p_value_sentences(
     has_intervals = any(estimate.has_interval for _, estimate in shown if is_test(estimate))
     if is_adjusted and has_intervals and layer.shows_difference_intervals:
         sentence = tr("{}; CIs are not adjusted", sentence)
-    if len(names) > 1:
-        yield from _own_test_sentences(tr, shown)
     yield tr("{}.", sentence)
 
 
-def _own_test_sentences(tr: Translator, shown: Estimates) -> Iterator[str]:
-    """Name a panel's test, if it has just one, and that has a short name."""
-    methods = {
-        parts_of_method(str(estimate.method), metric, is_test=True)
+def _tests_by_metric(tr: Translator, shown: Estimates) -> str:
+    """Return words such as "HD95: sign test", if just two metrics each have their own test."""
+    pairs = {
+        tr.metric(metric): names_of_tests(tr, [pair for pair in shown if pair[0] == metric])
         for metric, estimate in shown
         if is_test(estimate)
     }
-    if len(methods) > 1 or any(method.widened_to for method in methods):
-        return
-    in_full = without_citations(in_words(tr, methods.pop().base))
-    name = re.split(" ?[(（]", in_full)[0]
-    if len(name) <= _LONGEST_OWN_NAME:
-        yield tr("Comparisons use {}.", name)
+    if len(pairs) != 2 or any(len(tests) > 1 for tests in pairs.values()):
+        return ""
+    # What a test's name has in brackets is left to the Methods.
+    tests = {metric: re.split(" ?[(（]", min(names))[0] for metric, names in pairs.items()}
+    if any(len(test) > _LONGEST_NAME for test in tests.values()):
+        return ""
+    return clauses(tr, (tr("{}: {}", metric, test) for metric, test in tests.items()))
 
 
 def widening_sentences(

@@ -31,7 +31,10 @@ def models_of(layer: Layer[Any], known: KnownNames) -> list[str]:
     names = layer.model_names(known)
     if not names and not layer.cases():
         names = layer.names
-    return list(dict.fromkeys(filter(None, map(layer.model_of, names))))
+    models = list(map(layer.model_of, names))
+    if any(names) and not any(models):  # the series are named by their subgroups or horizons alone
+        models = [known.get(sample.checksum, "") for sample in layer.samples()]
+    return list(dict.fromkeys(filter(None, models)))
 
 
 def lead(

@@ -1,5 +1,6 @@
 """What a legend, a table's note and the Methods say of thresholds, and of how they were chosen."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -28,6 +29,11 @@ _CUTS = {  # by direction
     "high": "{} of at least {} were classified as positive.",
     "low": "{} of at most {} were classified as positive.",
 }
+
+_MODEL_NAME = re.compile(
+    "^[联聯]合|(?:模型|列[线線][图圖]|森林|[回迴][归歸]|向量[机機]|网络|網路|[树樹]|分[类類]器)$"
+    "|Boost|GBM|SVM|Net"
+)
 
 
 class NamedPoint(NamedTuple):
@@ -208,8 +214,7 @@ def _unit_of(tr: Translator, model: str) -> str:
 
 def _as_cut(tr: Translator, name: str, is_within_one: bool) -> str:
     """Return what stands before "≥" in Chinese: a marker's name, or a model's output."""
-    is_model = name.endswith(("模型", "列线图", "列線圖")) or name.startswith(("联合", "聯合"))
-    if not is_model or tr.lang == "en":
+    if not _MODEL_NAME.search(name) or tr.lang == "en":
         return name
     return tr("the predicted probability of {}" if is_within_one else "the output of {}", name)
 

@@ -323,6 +323,8 @@ def endpoint_of(tr: Translator, event: str) -> str:
         return f"{condition.removeprefix('disease ')}-free survival"
     if tr.lang.startswith("zh") and (parts := _CHINESE_OR_DEATH.fullmatch(event)):
         return tr("{}-free survival", parts["first"])
+    if tr.lang.startswith("zh") and _CHINESE_CONDITIONS.fullmatch(event):
+        return tr("freedom from {}", event)
     return ""
 
 
