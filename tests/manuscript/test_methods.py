@@ -272,7 +272,10 @@ def test_censoring_weights_are_claimed_only_for_the_metrics_that_use_them():
     outcome = ep.Censored(outcome.time, outcome.event, horizon=2)
     risk = samples.sigmoid(risks["Cox"] - 3)
     text = ep.methods(ep.plot_calibration(outcome, risk), ep.plot_decision_curve(outcome, risk))
-    assert text.startswith("Performance at a fixed time was estimated with inverse")
+    weighted = (
+        "of the calibration slope, the calibration intercept and the Brier score used inverse"
+    )
+    assert weighted in text
     assert "O/E was the observed risk, estimated by the Kaplan–Meier method" in text
     assert "using Kaplan–Meier estimates of risk" in text
     assert "Estimates of the AUC used inverse" in ep.methods(ep.plot_roc(outcome, risk))

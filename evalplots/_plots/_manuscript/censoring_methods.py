@@ -15,7 +15,6 @@ from evalplots.metrics._comparison.kinds.base import Metric
 
 # These allow for censoring in another way, which their layers describe.
 _WITH_OWN_ESTIMATOR = ("observed_expected", "net_benefit", "flagged", "ece", "uno_c")
-_MOST_NAMED = 2  # of the weighted metrics
 
 
 def censoring_statements(
@@ -36,15 +35,8 @@ def censoring_statements(
     if fixed:
         sentence = "For {}, the censoring weights were taken as known."
         sentences.append(tr(sentence, metrics_of(tr, fixed)))
-    topic = Topic.WEIGHTING if _are_many_weighted(tr, sources) else Topic.CENSORING
     for text in (*weighting, *sentences):
-        yield Statement(topic, text)
-
-
-def _are_many_weighted(tr: Translator, sources: Sequence[Source]) -> bool:
-    """Whether so many metrics are weighted that one sentence before them all serves best."""
-    weighted = [metric for source in sources for metric in _weighted_metrics(source)]
-    return len(short_names(tr, weighted)) > _MOST_NAMED
+        yield Statement(Topic.CENSORING, text)
 
 
 def _of_weighting(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:
@@ -59,14 +51,7 @@ def _of_weighting(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:
         return
     names = listed(tr, short_names(tr, weighted).values())
     weights = cited(tr("inverse probability of censoring weights"), "Blanche et al., 2013")
-    if _are_many_weighted(tr, sources):
-        sentence = (
-            "Performance at a fixed time was estimated with {} from {}, except where another "
-            "estimator is named."
-        )
-        yield tr(sentence, weights, cited(tr("the Kaplan–Meier method"), "Kaplan & Meier, 1958"))
-    else:
-        yield tr("Estimates of {} used {}, obtained by the Kaplan–Meier method.", names, weights)
+    yield tr("Estimates of {} used {}, obtained by the Kaplan–Meier method.", names, weights)
     if any(sample.horizon and sample.horizon.has_competing for sample in samples):
         yield tr("Those with a competing event counted as free of the event, and not as censored.")
 

@@ -50,6 +50,7 @@ def p_value_sentences(
     if not count:
         return
     names = names_of_tests(tr, [*shown, *beside])
+    tested = {tr.metric(metric) for metric, estimate in (*shown, *beside) if is_test(estimate)}
     reference, is_adjusted, family = layer.tests(tr)
     sentence = tr("P values are for pairwise comparisons")
     if reference:
@@ -59,15 +60,17 @@ def p_value_sentences(
             else "P values are for comparisons with {}"
         )
         sentence = tr(form, models_in_prose(tr, [reference]))
+    if reference and len(tested) == 1 and tr.lang.startswith("zh"):  # which needs an object
+        form = "P values compare the {1} with that of {0}"
+        sentence = tr(form, models_in_prose(tr, [reference]), *tested)
     if len(names) == 1 and len(min(names)) <= _LONGEST_NAME:
         sentence = tr("{} ({})", sentence, *names)
     elif len(names) > 1 and (tests := _tests_by_metric(tr, beside or shown)):
         sentence = tr("{} ({})", sentence, tests)
 
-    tested_metrics = {metric.label for metric, estimate in (*shown, *beside) if is_test(estimate)}
     if is_adjusted and family:
         sentence = tr("{}, with Holm's adjustment across {}", sentence, tr(family))
-    elif is_adjusted and len(tested_metrics) > 1:
+    elif is_adjusted and len(tested) > 1:
         sentence = tr("{}, with Holm's adjustment within each metric", sentence)
     elif is_adjusted:
         sentence = tr("{}, with Holm's adjustment", sentence)

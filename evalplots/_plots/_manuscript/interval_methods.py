@@ -183,19 +183,16 @@ def _of_skewed_means(tr: Translator, means: Sequence[Use]) -> Iterator[str]:
     """Say which means over splits have intervals that also hold limits from another scale."""
     for method in dict.fromkeys(name for use in means for name in use.method.widened_to):
         widened = [use for use in means if method in use.method.widened_to]
-        limits = tr("logit-scale limits" if method.startswith("logit") else "log-scale limits")
+        is_logit = method.startswith("logit")
+        scale = tr("the logit scale" if is_logit else "the log scale")
+        limits = tr("logit-scale limits" if is_logit else "log-scale limits")
         if method.endswith(ONE_REPEAT):
             limits = tr("{} calculated as for a single repeat", limits)
         sentence = (
-            "Where a mean was within a few standard errors of 1 (here, {}), its CI was widened to "
+            "Where a mean had a large standard error on {} (here, {}), its CI was widened to "
             "include {}."
         )
-        if not (method.startswith("logit") and all(use.is_high for use in widened)):
-            sentence = (
-                "Where a mean was too imprecise for a symmetric interval (here, {}), its CI was "
-                "widened to include {}."
-            )
-        yield tr(sentence, which_metrics(tr, widened, means), limits)
+        yield tr(sentence, scale, which_metrics(tr, widened, means), limits)
 
 
 def _is_only_value(uses: Sequence[Use], sources: Sequence[Source]) -> bool:

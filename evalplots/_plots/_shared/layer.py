@@ -66,7 +66,6 @@ class Topic(IntEnum):
     RATIOS = auto()
     POOLING = auto()
     MODEL = auto()
-    WEIGHTING = auto()  # for censoring, where it holds for most of what follows
     DETECTION = auto()
     DETECTION_ERRORS = auto()
     SEGMENTATION = auto()
