@@ -369,7 +369,7 @@ def test_one_repeat_is_claimed_only_for_the_tests_that_count_one():
     ax = ep.plot_cv_scores(folds, cv=cv, reference="A")
     methods = [ep.results(ax)[0].difference(name, "A", "auc").method for name in "BC"]
     assert ["one repeat" in method for method in methods] == [False, True]
-    assert "For the AUC of C, tests conservatively used" in ep.methods(ax)
+    assert "For the AUC of C, tests conservatively used the variance correction" in ep.methods(ax)
 
 
 def test_a_fixed_threshold_is_claimed_only_for_the_models_that_it_cuts():

@@ -89,10 +89,8 @@ def test_two_causes_in_two_panels_count_their_cases_once():
         ep.plot_survival(ep.Censored(time, status, cause=cause), ax=ax)
     legend = ep.caption(figure, subjects="patients")
     assert legend.count("100 patients") == 1
-    assert (
-        "were relapse (n = 30), death (n = 20) and other events (n = 10); 40 patients were"
-        in legend
-    )
+    events = "were relapse (n = 30), death (n = 20) and other events (n = 10)"
+    assert f"{events}; 40 patients were censored" in legend
 
 
 def test_a_title_must_hold_a_models_whole_name_to_stand_for_it():

@@ -359,7 +359,7 @@ class MatrixLayer(CaseLayer[Confusion | ClassMatrices]):
         if names != [""] or not (known and isinstance(matrix, Confusion)):
             return names
         # A matrix keeps no scores, so it is known by its cells.
-        return [known.get(hash(matrix._named_cells()), "")]
+        return [known.get(hash(matrix._named_cells), "")]
 
     @property
     def is_clinical(self) -> bool:

@@ -111,18 +111,28 @@ def size_sentences(
         yield from _endpoint_sentences(tr, cohorts, letters)
         return
     for cohort in cohorts:
-        text = _described(tr, cohort, states)
         others = [counted for other in cohorts if other is not cohort for counted in other]
+        yield _cohort_sentence(tr, cohort, others, states, letters)
+
+
+def _cohort_sentence(
+    tr: Prose,
+    cohort: list[_Counted],
+    others: list[_Counted],
+    states: Sequence[AxesState],
+    letters: Mapping[AxesState, str],
+) -> str:
+    """Return the sentence on a cohort's size, with what tells it from the `others`."""
+    text = _described(tr, cohort, states)
+    if _has_several_sets(cohort):
         is_one_in_each = [counted.state for counted in cohort] == list(states)
-        if _has_several_sets(cohort) and is_one_in_each and tr.subjects and tr.lang == "en":
-            yield tr("Each panel is based on {0}.", text)
-            continue
-        if _has_several_sets(cohort):
-            sentence = "Each of {} has {}" if tr.subjects else "In each of {}, {}"
-            text = tr(sentence, _names_of_sets(tr, cohort, letters), text)
-        elif others or not _is_everywhere(cohort, states):
-            text = _under_name(tr, text, cohort, others, letters)
-        yield tr("{}.", text)
+        if is_one_in_each and tr.subjects and tr.lang == "en":
+            return tr("Each panel is based on {0}.", text)
+        sentence = "Each of {} has {}" if tr.subjects else "In each of {}, {}"
+        text = tr(sentence, _names_of_sets(tr, cohort, letters), text)
+    elif others or not _is_everywhere(cohort, states):
+        text = _under_name(tr, text, cohort, others, letters)
+    return tr("{}.", text)
 
 
 def _are_endpoints(cohorts: list[list[_Counted]]) -> bool:

@@ -40,46 +40,54 @@ def heading_sentences(
     # Where both differ, two lists would pair each theme with each grouping.
     if all(themes) and (len(themes) == 1 or len(groupings) == 1 or not all(groupings)):
         yield tr("{}.", _of_themes(tr, layers))
-        return
-
-    if layers[0].theme(tr) and _are_curves_and_subgroups(layers):
-        theme = _of_themes(tr, layers[:1])
-        if tr.lang.startswith("zh"):  # which names the arms, and not their variable
-            arms = tr("{} versus {}", *sorted(layers[0].arms()))
-            theme = tr("{0} for {1}", layers[0].theme(tr), arms)
-        yield tr("{}, in the whole cohort and in subgroups.", theme)
-        return
-
-    if any(layer.compares_methods for layer in layers):
+    elif layers[0].theme(tr) and _are_curves_and_subgroups(layers):
+        yield _trial_heading(tr, layers[0])
+    elif any(layer.compares_methods for layer in layers):
         yield tr("Agreement between methods of measurement.")
-        return
+    elif topic := _topic_in_words(tr, states, layers):
+        models = _models_in_words(tr, states, known_names, main_models)
+        yield _heading_of_models(tr, states, layers, topic, models)
 
-    names = _models_in_words(tr, states, known_names, main_models)
-    outcome = outcome_of(tr, states)
+
+def _trial_heading(tr: Translator, curves: Layer[Any]) -> str:
+    """Return the heading of survival curves beside the same comparison in subgroups."""
+    theme = _of_themes(tr, [curves])
+    if tr.lang.startswith("zh"):  # which names the arms, and not their variable
+        arms = tr("{} versus {}", *sorted(curves.arms()))
+        theme = tr("{0} for {1}", curves.theme(tr), arms)
+    return tr("{}, in the whole cohort and in subgroups.", theme)
+
+
+def _topic_in_words(tr: Translator, states: list[AxesState], layers: list[Layer[Any]]) -> str:
+    """Return words such as "Segmentation accuracy" that cover all panels; "" if none do."""
     topics = {layer.topic for layer in layers}
     if topics == {Topic.RATIOS} and (event := _event_of_fits(tr, states)):
-        heading = tr("Associations with {}", event)
-    elif len(topics) == 1 and layers[0].topic in _HEADINGS:
-        heading = tr(_HEADINGS[layers[0].topic])
-    elif not any(layer.is_of_performance for layer in layers):
-        return
-    elif _has_many_classes(layers):
-        heading = tr("Multiclass classification performance")
-    else:
-        heading = tr("Predictive performance")
+        return tr("Associations with {}", event)
+    if len(topics) == 1 and layers[0].topic in _HEADINGS:
+        return tr(_HEADINGS[layers[0].topic])
+    if not any(layer.is_of_performance for layer in layers):
+        return ""
+    if _has_many_classes(layers):
+        return tr("Multiclass classification performance")
+    return tr("Predictive performance")
 
+
+def _heading_of_models(
+    tr: Translator, states: list[AxesState], layers: list[Layer[Any]], topic: str, models: str
+) -> str:
+    """Return a heading with the models' task or outcome if that is known, or else their `topic`."""
+    outcome = outcome_of(tr, states)
     task = task_in_words(tr, _samples_in(states)) if have_one_outcome(states) else ""
     tools = [layer for layer in layers if layer.is_said_by_subject]  # such as a nomogram
-    if len(tools) == 1 and outcome and names == tr("the model"):
-        yield tr("{}, and its performance.", tools[0].title(tr, is_several=False))
-    elif task and names:
-        yield tr("Performance of {} in {}.", names, task)
-    elif outcome and names:
-        yield tr("Performance of {} in predicting {}.", names, outcome)
-    elif outcome:
-        yield tr("Performance in predicting {}.", outcome)
-    else:
-        yield tr("{}.", tr("{0} of {1}", heading, names) if names else heading)
+    if len(tools) == 1 and outcome and models == tr("the model"):
+        return tr("{}, and its performance.", tools[0].title(tr, is_several=False))
+    if task and models:
+        return tr("Performance of {} in {}.", models, task)
+    if outcome and models:
+        return tr("Performance of {} in predicting {}.", models, outcome)
+    if outcome:
+        return tr("Performance in predicting {}.", outcome)
+    return tr("{}.", tr("{0} of {1}", topic, models) if models else topic)
 
 
 def _are_curves_and_subgroups(layers: list[Layer[Any]]) -> bool:

@@ -43,29 +43,16 @@ def p_value_sentences(
 ) -> Iterator[str]:
     """Say what the P values among those `shown` compare, and whether they are adjusted.
 
-    It is worded to hold also for the estimates `beside` them, so that panels can share it. Their
-    test is named if all have the same one, and its name is short. The Methods name every test.
+    It is worded to hold also for the estimates `beside` them, so that panels can share it. The
+    Methods name every test, and this sentence only those that it can name briefly.
     """
     count = sum(is_test(estimate) for _, estimate in shown)
     if not count:
         return
-    names = names_of_tests(tr, [*shown, *beside])
     tested = {tr.metric(metric) for metric, estimate in (*shown, *beside) if is_test(estimate)}
     reference, is_adjusted, family = layer.tests(tr)
-    sentence = tr("P values are for pairwise comparisons")
-    if reference:
-        form = (
-            "The P value is for the comparison with {}"
-            if count == 1
-            else "P values are for comparisons with {}"
-        )
-        sentence = tr(form, models_in_prose(tr, [reference]))
-    if reference and len(tested) == 1 and tr.lang.startswith("zh"):  # which needs an object
-        form = "P values compare the {1} with that of {0}"
-        sentence = tr(form, models_in_prose(tr, [reference]), *tested)
-    if len(names) == 1 and len(min(names)) <= _LONGEST_NAME:
-        sentence = tr("{} ({})", sentence, *names)
-    elif len(names) > 1 and (tests := _tests_by_metric(tr, beside or shown)):
+    sentence = _what_is_compared(tr, reference, tested, count)
+    if tests := _tests_in_words(tr, shown, beside):
         sentence = tr("{} ({})", sentence, tests)
 
     if is_adjusted and family:
@@ -80,6 +67,27 @@ def p_value_sentences(
     if is_adjusted and has_intervals and layer.shows_difference_intervals:
         sentence = tr("{}; CIs are not adjusted", sentence)
     yield tr("{}.", sentence)
+
+
+def _what_is_compared(tr: Translator, reference: str, metrics: set[str], count: int) -> str:
+    """Return the clause that says what `count` P values compare."""
+    if not reference:
+        return tr("P values are for pairwise comparisons")
+    model = models_in_prose(tr, [reference])
+    if len(metrics) == 1 and tr.lang.startswith("zh"):  # which needs an object
+        return tr("P values compare the {1} with that of {0}", model, *metrics)
+    if count == 1:
+        return tr("The P value is for the comparison with {}", model)
+    return tr("P values are for comparisons with {}", model)
+
+
+def _tests_in_words(tr: Translator, shown: Estimates, beside: Estimates) -> str:
+    """Return the name of the one test, or of each metric's; "" if that would be long."""
+    names = names_of_tests(tr, [*shown, *beside])
+    if len(names) > 1:
+        return _tests_by_metric(tr, beside or shown)
+    (name,) = names
+    return name if len(name) <= _LONGEST_NAME else ""
 
 
 def _tests_by_metric(tr: Translator, shown: Estimates) -> str:

@@ -127,7 +127,7 @@ def _names_by_cells(states: Iterable[AxesState]) -> dict[int | None, str]:
 
     names: dict[int | None, str] = {}
     for matrix in matrices:
-        cells = matrix.result._named_cells()
+        cells = matrix.result._named_cells
         alike = curves_by_cells.get(cells, [])
         checksums = {series.result._sample.checksum for series in alike}
         if len(checksums) == 1:

@@ -162,11 +162,8 @@ def metrics_of(tr: Translator, uses: Iterable[Use]) -> str:
     return metric_list(tr, (use.metric for use in uses))
 
 
-def narrowed_metrics(tr: Translator, some: Sequence[Use], uses: Sequence[Use]) -> str | None:
-    """Return the metrics of `some` of these uses, with their models where others are left out.
-
-    Return None if that takes a model's name which is not known.
-    """
+def which_metrics(tr: Translator, some: Sequence[Use], uses: Sequence[Use]) -> str:
+    """Return the metrics of `some` of these uses, with their models where others are left out."""
     whole, in_part = [], []
     for metric in dict.fromkeys(use.metric for use in some):
         models = [use.model for use in some if use.metric == metric]
@@ -175,14 +172,9 @@ def narrowed_metrics(tr: Translator, some: Sequence[Use], uses: Sequence[Use]) -
             whole.append(metric)
         elif all(models) and set(models).isdisjoint(others):
             in_part.append(_of_models(tr, metric, models))
-        else:
-            return None
+        else:  # that would take a model's name which is not known
+            return tr("some estimates of {}", metrics_of(tr, some))
     return listed(tr, in_part + whole)  # a model at the end would seem to hold for all
-
-
-def which_metrics(tr: Translator, some: Sequence[Use], uses: Sequence[Use]) -> str:
-    """Return words that tell `some` of these uses from the others, as far as their names allow."""
-    return narrowed_metrics(tr, some, uses) or tr("some estimates of {}", metrics_of(tr, some))
 
 
 def _of_models(tr: Translator, metric: str, models: Iterable[str]) -> str:

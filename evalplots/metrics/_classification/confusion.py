@@ -113,8 +113,9 @@ class Confusion(ScoredResult):
         """The names of the rows and columns."""
         return self._names("other", "background")
 
+    @cached_property
     def _named_cells(self) -> frozenset[tuple[str, str, float]]:
-        """Return the true class, the predicted class and the count of each cell with any."""
+        """The true class, the predicted class and the count of each cell with any."""
         classes = self.classes
         return frozenset(
             (classes[true], classes[predicted], self.counts[true, predicted].item())

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +64,7 @@ class DataSet:
         shapes = true.corners if true.masks is None else true.masks
         return [true.image, shapes, true.ignored, np.array(self.names)[true.labels]]
 
-    @property
+    @cached_property
     def checksum(self) -> int:
         """What tells one detector's predictions from another's, for a caption."""
         pred = self.pred

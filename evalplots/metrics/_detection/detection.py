@@ -157,7 +157,7 @@ class Detection(Result):
         """Whether only the classes that were verified in an image count there."""
         return self._evaluation.data.is_lvis
 
-    @cached_property
+    @property
     def _checksum(self) -> int:
         """What tells its predictions from another detector's."""
         return self._evaluation.data.checksum
