@@ -14,12 +14,13 @@ from evalplots._typing import Array, ProportionMethod
 PROPORTION_METHODS = get_args(ProportionMethod)
 Limits = tuple[Array, Array]
 THIN = 5  # the usual bound on n·p·(1 − p) for a normal approximation
+THIN_AUC = 2  # on the logit scale, an AUC's interval holds its level with fewer errors
 _ROUNDING = 1e-12
 
 
-def is_thin(value: Any, cases: Any) -> Any:
+def is_thin(value: Any, cases: Any, bound: float = THIN) -> Any:
     """Whether a measured variance rests on too few errors to be trusted alone."""
-    return cases * value * (1 - value) < THIN
+    return cases * value * (1 - value) < bound
 
 
 def are_classes_thin(sizes: Any) -> bool:

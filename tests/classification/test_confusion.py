@@ -306,3 +306,13 @@ def test_the_report_of_a_hundred_classes():
     with pytest.warns(ep.EvalplotsWarning, match="class names and numbers in cells"):
         assert "Weighted average" in reading.text(ax)
     assert len(reading.cells(ax)) == 10
+
+
+def test_a_matrix_of_many_classes_can_list_kappa():
+    truth, predicted = [0, 0, 1, 1, 2, 2, 2, 1], [0, 1, 1, 1, 2, 0, 2, 2]
+    ax = ep.plot_confusion_matrix(truth, predicted, summary=["accuracy", "kappa"])
+    kappa = f"{sk.cohen_kappa_score(truth, predicted):.3f}"
+    assert any(text.startswith(kappa) for text in reading.strings(ax))
+    assert any(str(cell).startswith(kappa) for cell in ep.table(ax).loc["Overall"])
+    with pytest.raises(ValueError, match=r"summary=\['ppv'\] needs two classes.*'kappa'"):
+        ep.plot_confusion_matrix(truth, predicted, summary=["ppv"])

@@ -128,7 +128,34 @@ def test_repeats_of_a_few_errors_get_the_logit_interval_of_one_repeat():
     mean, error = aucs.mean(), np.sqrt((1 / 5 + 1 / 4) * aucs.var(ddof=1))
     low, _ = expit(stats.t(4, logit(mean), error / mean / (1 - mean)).interval(0.95))
     assert ep.results(ax)[0].scores["model"]["roc_auc"].low == pytest.approx(low)
-    assert "logit-scale limits calculated as for a single repeat" in ep.methods(ax)
+    assert (
+        "CIs for the AUC were widened to include logit-scale limits. Because repeats reuse the "
+        "same observations, these limits conservatively used the variance correction and degrees "
+        "of freedom of a single repeat."
+    ) in ep.methods(ax)
+
+
+@pytest.mark.parametrize("name", ["roc_auc", "f1_macro"])
+def test_all_models_of_a_metric_get_one_method(name):
+    ordinary = np.tile([0.80, 0.82, 0.79, 0.83, 0.81], 10)
+    nearly_perfect = np.tile([0.99, 0.97, 0.93, 0.98, 0.995], 10)
+    cv = selection.RepeatedKFold(n_splits=5, n_repeats=10, random_state=0)
+    runs = {"A": {name: ordinary}, "B": {name: nearly_perfect}}
+    scores = ep.metrics.cv_scores(runs, cv=cv).scores
+    assert scores["A"][name].method == scores["B"][name].method
+
+    mean, error = ordinary.mean(), np.sqrt((1 / 5 + 1 / 4) * ordinary.var(ddof=1))
+    expected = expit(stats.t(4, logit(mean), error / mean / (1 - mean)).interval(0.95))
+    assert (scores["A"][name].low, scores["A"][name].high) == pytest.approx(tuple(expected))
+    alone = ep.metrics.cv_scores({"A": runs["A"]}, cv=cv).scores["A"][name]
+    assert alone.method == "corrected resampled t"
+
+
+def test_all_models_with_folds_get_one_method():
+    nearly_perfect = expit(4 * (np.random.default_rng(1).normal(size=N) + 4 * Y) - 8)
+    result = ep.metrics.compare(Y, {"A": RISK, "B": nearly_perfect}, folds=FOLDS, metrics="auc")
+    methods = {result.scores[model]["auc"].method for model in "AB"}
+    assert methods == {"corrected resampled t, widened to logit t"}
 
 
 @pytest.mark.parametrize("metric", ["neg_log_loss", "neg_brier_score"])

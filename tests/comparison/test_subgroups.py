@@ -137,7 +137,7 @@ def test_one_class_and_missing_levels_keep_their_rows():
         f"{np.mean(SCORE[SITE == 'east'] < 0.5):.3f}"
     )
     assert {f"0/{sum(SITE == 'east')}", "Missing", "Ref."} <= set(reading.strings(ax))
-    assert "Unpaired comparisons" in ep.methods(ax)
+    assert "Between-subgroup comparisons used DeLong's unpaired test" in ep.methods(ax)
 
 
 def test_several_variables_and_dropped_rows():

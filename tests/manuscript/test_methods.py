@@ -276,7 +276,7 @@ def test_censoring_weights_are_claimed_only_for_the_metrics_that_use_them():
         "of the calibration slope, the calibration intercept and the Brier score used inverse"
     )
     assert weighted in text
-    assert "O/E was the observed risk, estimated by the Kaplan–Meier method" in text
+    assert "Observed risks for O/E were estimated by the Kaplan–Meier method" in text
     assert "using Kaplan–Meier estimates of risk" in text
     assert "Estimates of the AUC used inverse" in ep.methods(ep.plot_roc(outcome, risk))
     assert "from the same regression with the slope fixed at 1" in text
@@ -311,12 +311,12 @@ def test_limits_of_agreement_are_cited_even_if_no_legend_prints_them():
 
 
 def test_it_says_why_an_interval_was_widened():
-    nearly_perfect = Y + np.random.default_rng(0).normal(0, 0.35, len(Y))
+    nearly_perfect = Y + np.random.default_rng(0).normal(0, 0.3, len(Y))
     alone = ep.methods(ep.plot_roc(Y, nearly_perfect, ax=plt.figure().gca()))
     assert "Because the AUC was close to 1, its CI was widened" in alone
     both = {"New": nearly_perfect, "Old": SCORES["Bayes"]}
     together = ep.methods(ep.plot_roc(Y, both, ax=plt.figure().gca()))
-    assert "< 5, with m the size of the smaller class), CIs for the AUC were widened" in together
+    assert "close to 1 for its sample size, CIs for the AUC were widened" in together
 
 
 def test_the_interval_of_a_difference_in_likelihood_ratios_is_not_that_of_its_test():
@@ -364,12 +364,59 @@ def test_one_repeat_is_claimed_only_for_the_tests_that_count_one():
         "B": 0.78 + 0.02 * noise[1],
         "C": np.minimum(0.97 + 0.03 * noise[2], 1),
     }
-    folds = {name: {"test_roc_auc": values} for name, values in scores.items()}
+    folds = {
+        name: {"test_roc_auc": values, "test_accuracy": values - 0.2}
+        for name, values in scores.items()
+    }
     cv = RepeatedKFold(n_splits=5, n_repeats=3, random_state=0)
     ax = ep.plot_cv_scores(folds, cv=cv, reference="A")
-    methods = [ep.results(ax)[0].difference(name, "A", "auc").method for name in "BC"]
+    methods = [ep.results(ax)[0].difference("B", "A", key).method for key in ("accuracy", "auc")]
     assert ["one repeat" in method for method in methods] == [False, True]
-    assert "For the AUC of C, tests conservatively used the variance correction" in ep.methods(ax)
+    assert "these limits and the t tests of the AUC conservatively used" in ep.methods(ax)
+
+
+def survival_validation(horizon):
+    outcome, risks = samples.survival(["Cox"])
+    risk = samples.sigmoid(risks["Cox"] - 3)
+    _, axes = plt.subplots(1, 3)
+    at_two = ep.Censored(outcome.time, outcome.event, horizon=2, unit="years")
+    other = ep.Censored(outcome.time, outcome.event, horizon=horizon, unit="years")
+    ep.plot_roc(at_two, risk, ax=axes[0])
+    ep.plot_calibration(at_two, risk, bins=5, ax=axes[1])
+    return ep.methods(ep.plot_decision_curve(other, risk, ax=axes[2]).figure)
+
+
+def test_a_survival_validation_says_its_horizon_and_its_estimators_once():
+    text = survival_validation(horizon=2)
+    assert text.startswith("Predictions were evaluated at 2 years. Discrimination was assessed")
+    assert text.count("2 years") == 1
+    assert text.index("inverse probability") < text.index("censoring-weighted")
+    assert "Observed risks for O/E and the calibration curves were estimated by the Kap" in text
+
+
+def test_horizons_that_differ_stay_with_their_metrics():
+    text = survival_validation(horizon=3)
+    assert "Predictions were evaluated" not in text
+    assert "Calibration at 2 years" in text
+    assert "Clinical net benefit at 3 years" in text
+
+
+def test_clusters_are_explained_before_the_effective_sample_size():
+    _, (left, right) = plt.subplots(1, 2)
+    groups = np.arange(len(Y)) // 2
+    ep.plot_roc(Y, SCORES["Bayes"], groups=groups, ax=left)
+    ep.plot_confusion_matrix(Y, SCORES["Bayes"], groups=groups, summary=True, ax=right)
+    text = ep.methods(left.figure)
+    assert text.index("(AUC)") < text.index("clustering") < text.index("effective sample size")
+
+
+def test_a_matrix_with_margins_names_them_and_their_metrics():
+    ax = ep.plot_confusion_matrix([[8, 1, 1], [2, 6, 2], [0, 3, 7]], margins=True, values="both")
+    assert (
+        "Percentages in the cells are calculated within each true class (row). The margins give "
+        "the totals, and each class's recall and precision."
+    ) in ep.caption(ax)
+    assert "summarised by accuracy, recall and precision." in ep.methods(ax)
 
 
 def test_a_fixed_threshold_is_claimed_only_for_the_models_that_it_cuts():

@@ -213,7 +213,9 @@ def test_a_variable_keeps_its_capital_only_if_it_seems_a_proper_name(name, in_pr
     ("name", "words"),
     [
         ("Death", "3 died and"),
-        ("Graft thrombosis", "3 experienced graft thrombosis and"),
+        ("Graft thrombosis", "3 developed graft thrombosis and"),
+        ("Dementia", "3 developed dementia and"),
+        ("Graft failure", "3 experienced graft failure and"),
         ("Loss of vision", "3 experienced loss of vision and"),
         ("Overall survival", "3 had an event (overall survival) and"),
         ("Status", "3 had an event (status) and"),
@@ -280,9 +282,28 @@ def test_two_endpoints_of_one_size_give_that_size_once():
     for ax, (name, had_event) in zip(axes, events.items(), strict=True):
         ep.plot_survival(ep.Censored([1, 2, 3, 4, 5], had_event, event_name=name), ax=ax)
     assert (
-        "Each panel is based on 5 patients. In (a), 2 died and 3 were censored. In (b), 3 "
-        "experienced progression or death and 2 were censored."
+        "Each panel is based on 5 patients, of whom 2 died (a) and 3 experienced progression or "
+        "death (b); the others were censored."
     ) in ep.caption(figure, subjects="patients")
+    assert (
+        "Each panel is based on 5 dogs. In (a), 2 died and 3 were censored. In (b), 3 "
+        "experienced progression or death and 2 were censored."
+    ) in ep.caption(figure, subjects="dogs")
+
+
+def test_a_lesion_is_a_tumour_and_a_patient_has_one():
+    ax = ep.plot_roc(["Melanoma", "Other"] * 3, [6, 1, 5, 2, 3, 4], pos_label="Melanoma")
+    assert "6 lesions; 3 (50%) were melanoma." in ep.caption(ax, subjects="lesions")
+    assert "including 3 (50%) with melanoma." in ep.caption(ax, subjects="patients")
+
+
+@pytest.mark.parametrize(
+    ("event", "lang", "words"),
+    [("Relapse", "en", "the median time to relapse"), ("复发", "zh", "中位复发时间")],
+)
+def test_a_median_is_of_the_time_to_its_event(event, lang, words):
+    ax = ep.plot_survival(ep.Censored([1, 2, 3, 4], [1, 1, 1, 0], event_name=event), lang=lang)
+    assert words in ep.caption(ax)
 
 
 def test_chinese_counts_months_with_their_measure_word():

@@ -275,4 +275,4 @@ def test_distances_that_differ_by_rounding_are_ties_of_the_sign_test():
     worse = dataclasses.replace(first, hd95=distances)
     better = dataclasses.replace(first, hd95=np.full_like(distances, 0.3))
     p_value = worse.difference(better, "hd95", of=1).p_value
-    assert p_value == pytest.approx(stats.binomtest(6, 10).pvalue)
+    assert p_value == pytest.approx(stats.binomtest(6, 6).pvalue)

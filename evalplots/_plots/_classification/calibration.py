@@ -48,6 +48,7 @@ from evalplots._plots._shared.case_layer import (
     CaseLayer,
     calibration_statements,
     gap_note,
+    observed_risk_statement,
 )
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.curves import (
@@ -367,6 +368,9 @@ class CalibrationLayer(CaseLayer[Calibration]):
         groups = groups_in_words(tr, self.results)
         text = _curve_method(tr, curve, groups, has_bars=can_be_seen(state, "intervals"))
         yield Statement(Topic.CALIBRATION, text)
+        horizon = curve._sample.horizon
+        if curve.strategy in GROUPINGS and horizon and horizon.censored:
+            yield observed_risk_statement(tr, horizon, purpose=tr("the calibration curves"))
         if self.has_band(series.name, curve, state):
             yield from super().methods_of_marks(tr, series, state)
             if curve.smooth._is_widened:

@@ -7,6 +7,7 @@ from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.names import (
     BARE_LABELS,
     can_be_predicted,
+    is_any_death,
     is_endpoint,
     kind_of_label,
     name_in_prose,
@@ -85,9 +86,8 @@ def _sides_at_horizon(tr: Translator, horizon: Horizon) -> str:
     """Return words for those who have had the event by a horizon, and for the others."""
     event = horizon.event_name or ""
     time = tr.time(horizon.time or 0, horizon.unit)
-    is_death = kind_of_label(event) == "died" or event == "死亡"
-    if is_death and not horizon.has_competing:
-        return tr("those who had (up) and had not (down) died by {}", time)
+    if is_any_death(event) and not horizon.has_competing:
+        return tr("those who had died (up) or were alive (down) at {}", time)
     is_named = can_be_predicted(tr, event) and not is_endpoint(event)
     name = name_in_prose(tr, event) if is_named else tr("the outcome")
     return tr("those with (up) and without (down) {} by {}", name, time)

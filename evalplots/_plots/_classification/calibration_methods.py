@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from evalplots._inputs.censoring import Horizon
-from evalplots._plots._shared.case_layer import risk_estimator
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.method_names import in_words
 from evalplots._plots._shared.prose import without_stop
@@ -52,11 +51,6 @@ def groups_sentence(tr: Translator, curve: Calibration, groups: str, has_bars: b
     horizon = curve._sample.horizon
     method = in_words(tr, "Wilson")
     if horizon and horizon.censored:
-        sentence = tr(
-            "For calibration curves, observed risk was estimated by {} in {}",
-            risk_estimator(tr, horizon),
-            groups,
-        )
         method = in_words(tr, horizon.limits_method)
         if np.isin(curve.observed, (0, 1)).any():
             method = tr("{}, or on {} where the risk was 0 or 1", method, in_words(tr, "Wilson"))

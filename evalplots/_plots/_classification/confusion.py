@@ -43,7 +43,7 @@ from evalplots._plots._shared.matrix import (
     read_matrix_props,
 )
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
-from evalplots._plots._shared.translations import Translator, translator
+from evalplots._plots._shared.translations import Translator, as_metric, translator
 from evalplots._typing import (
     ClassNames,
     Data,
@@ -58,7 +58,7 @@ from evalplots._typing import (
     Seed,
     Styles,
 )
-from evalplots._validation import check_choice
+from evalplots._validation import check_choice, listing
 from evalplots.metrics import (
     ClassMatrices,
     Confusion,
@@ -71,6 +71,7 @@ from evalplots.metrics import (
 from evalplots.metrics._classification.class_order import arranged, without_absent
 from evalplots.metrics._classification.thresholds import Rule
 from evalplots.metrics._comparison.declarations import main_name
+from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._ready import computed_or_ready
 from evalplots.metrics._result import Result
 
@@ -78,6 +79,7 @@ _MOST_TILES = 200
 _DEFAULT_SUMMARY = ("sensitivity", "specificity", "ppv", "npv")
 DIAGNOSTIC = (*_DEFAULT_SUMMARY, "lr_positive", "lr_negative", "accuracy")
 _SUMMARIES = (*DIAGNOSTIC, "balanced_accuracy", "precision", "recall", "f1", "mcc", "kappa")
+_OF_ANY_CLASSES = ("accuracy", "balanced_accuracy", "mcc", "kappa")
 _ROLES = ["cells", "cell", "rules", "margin", "tile", "legend", "note"]
 
 
@@ -158,7 +160,8 @@ def plot_confusion_matrix(
         For two classes, add the rows' totals, and a table of sensitivity, specificity, PPV and
         NPV with their intervals. Or list any of "sensitivity", "specificity", "ppv", "npv",
         "lr_positive", "lr_negative", "accuracy", "balanced_accuracy", "precision", "recall",
-        "f1", "mcc" and "kappa".
+        "f1", "mcc" and "kappa". With more classes, list any of "accuracy", "balanced_accuracy",
+        "mcc" and "kappa".
     order : {"support", "recall", "confusion"}, optional
         Put the largest classes first, or the worst recalled, or confused classes together.
     top : int, optional
@@ -302,9 +305,10 @@ def plot_confusion_matrix(
         _tick_names(yticklabels, "yticklabels", given_order, matrix.classes),
     ]
     if tags:
-        _check_binary(matrix, "tags")
-    elif summary_metrics:
-        _check_binary(matrix, "summary")
+        _check_binary(matrix, "tags=True")
+    elif not set(summary_metrics) <= set(_OF_ANY_CLASSES):
+        advice = f" With more, list any of {listing(_OF_ANY_CLASSES)}."
+        _check_binary(matrix, f"summary={summary!r}", advice)
     estimates = {metric: getattr(matrix, main_name(metric)) for metric in summary_metrics}
     has_accuracy = margins and is_one_matrix and matrix._background is None
     layer = replace(
@@ -365,6 +369,10 @@ class MatrixLayer(CaseLayer[Confusion | ClassMatrices]):
     def is_clinical(self) -> bool:
         return "sensitivity" in self.summary
 
+    def other_metrics(self) -> list[Metric]:
+        has_margins = self.wording is not None and self.wording.margins
+        return [as_metric("recall"), as_metric("precision")] if has_margins else []
+
     def title(self, tr: Translator, is_several: bool) -> str:
         return super().title(tr, is_several or isinstance(self.results[0], ClassMatrices))
 
@@ -392,6 +400,7 @@ class MatrixLayer(CaseLayer[Confusion | ClassMatrices]):
             *classes, last = records_by_class(table, series.name, result, self.total_name)
             if self.has_accuracy_row:  # so that the table prints it as the figure does
                 last.cells |= table.cell("accuracy", result.accuracy, percent=self.is_in_percent)
+            last.cells |= table.cells(result, self.summary)
             yield from (*classes, last)
 
     def _two_by_two_cells(self, table: TableWriter, matrix: Confusion) -> Cells:
@@ -581,10 +590,11 @@ def _tick_names(names: Any, option: str, classes: list[str], shown: list[str]) -
     return [escape_mathtext(name_of.get(name, name)) for name in shown]
 
 
-def _check_binary(result: Confusion, option: str) -> None:
+def _check_binary(result: Confusion, option: str, advice: str = "") -> None:
     """Raise unless the matrix has two classes, one of them positive, as `option` needs."""
     if len(result.classes) != 2 or result.has_other:
-        raise ValueError(f"{option}=True needs two classes; there are {len(result._class_set)}.")
+        count = len(result._class_set)
+        raise ValueError(f"{option} needs two classes; there are {count}.{advice}")
     if result._positive is None:
         result._class_set.positive(None)  # asks for pos_label
 

@@ -10,6 +10,7 @@ from evalplots._inputs.censoring import Horizon
 from evalplots._inputs.samples import Sample
 from evalplots._plots._manuscript.counts import (
     are_causes_of_one_cohort,
+    events_by_panel,
     outcomes_in_words,
     with_classes,
     with_events,
@@ -151,6 +152,11 @@ def _endpoint_sentences(
 ) -> Iterator[str]:
     """Give the size that the panels share, and then each one's events."""
     count = tr.count(cohorts[0][0].sample.cases or 0)
+    samples = {label_of(letters, [counted.state]): counted.sample for (counted,) in cohorts}
+    if tr.subjects and (events := events_by_panel(tr, samples)):
+        size = _size(tr, count)
+        yield f"Each panel is based on {size}, of whom {events}; the others were censored."
+        return
     if tr.subjects:
         yield tr("Each panel is based on {1} {0}.", tr.subjects, count)
     else:

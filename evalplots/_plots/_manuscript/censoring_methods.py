@@ -3,7 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from evalplots._inputs.samples import Sample
-from evalplots._plots._manuscript.measures import metrics_shown, short_names
+from evalplots._plots._manuscript.measures import (
+    earliest_topic,
+    metrics_shown,
+    short_names,
+    topic_of,
+)
 from evalplots._plots._manuscript.sources import Source
 from evalplots._plots._manuscript.uses import Use, metrics_of
 from evalplots._plots._shared.citations import cited
@@ -35,8 +40,20 @@ def censoring_statements(
     if fixed:
         sentence = "For {}, the censoring weights were taken as known."
         sentences.append(tr(sentence, metrics_of(tr, fixed)))
+    topic = _first_place(tr, sources) if weighting else Topic.CENSORING
     for text in (*weighting, *sentences):
-        yield Statement(Topic.CENSORING, text)
+        yield Statement(topic, text)
+
+
+def _first_place(tr: Translator, sources: Sequence[Source]) -> Topic:
+    """Return the topic that introduces the weights: that of the first metric which uses them."""
+    named = [
+        (name, topic_of(metric, source.layer))
+        for source in sources
+        for metric in _weighted_metrics(source)
+        for name in short_names(tr, [metric]).values()
+    ]
+    return earliest_topic(named, first=min(topic for _, topic in named))
 
 
 def _of_weighting(tr: Translator, sources: Sequence[Source]) -> Iterator[str]:

@@ -11,20 +11,17 @@ from evalplots._plots._manuscript.uses import (
     method_list,
     metrics_of,
     split_scope,
-    which_metrics,
 )
 from evalplots._plots._shared.citations import adapted, cited
 from evalplots._plots._shared.layer import Statement, Tests, Topic
 from evalplots._plots._shared.method_names import (
     AGAINST_CHANCE,
     HALF_CASES,
-    ONE_REPEAT,
     WEIGHTED,
     in_words,
 )
 from evalplots._plots._shared.prose import Prose, continued, either, listed, without_stop
 from evalplots._plots._shared.translations import Translator
-from evalplots.metrics._comparison.metric_names import depends_on_prevalence
 
 _TEST_OF_LOG_RATIOS = "paired jackknife, log scale"
 
@@ -84,7 +81,10 @@ def _of_tests(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
     """Yield a sentence on the paired tests, and one on the unpaired."""
     unpaired = [use for use in tests if use.method.base.startswith(("unpaired", "Miettinen"))]
     paired = [use for use in tests if use not in unpaired]
-    for uses, kind in ((paired, "Paired comparisons"), (unpaired, "Unpaired comparisons")):
+    of_unpaired = "Unpaired comparisons"
+    if all(use.is_of_subgroups for use in unpaired):
+        of_unpaired = "Between-subgroup comparisons"
+    for uses, kind in ((paired, "Paired comparisons"), (unpaired, of_unpaired)):
         methods = by_method(tr, uses)
         if len(methods) == 1:
             ((method, metrics),) = methods
@@ -114,32 +114,6 @@ def _of_degrees_of_freedom(tr: Prose, tests: Sequence[Use]) -> Iterator[str]:
                 "To be conservative, degrees of freedom for t tests were {} of {}, minus one."
             )
             yield tr(sentence, size, counted)
-    yield from _of_one_repeat(tr, tests)
-
-
-def _of_one_repeat(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
-    """Say which tests count only one repeat of a cross-validation, if any does."""
-    of_one = [use for use in tests if ONE_REPEAT in use.method.allowances]
-    if not of_one:
-        return
-    if len(of_one) == len(tests):
-        yield tr(
-            "Because repeats reuse the same observations, the t tests conservatively used the "
-            "variance correction and degrees of freedom of a single repeat."
-        )
-        return
-    over_splits = [use for use in tests if is_over_splits(use)]
-    if all(use.may_be_stratified and depends_on_prevalence(use.name) for use in of_one):
-        sentence = (
-            "Because class proportions affect {}, the corresponding tests conservatively used the "
-            "variance correction and degrees of freedom of a single repeat."
-        )
-    else:
-        sentence = (
-            "For {}, tests conservatively used the variance correction and degrees of freedom of "
-            "a single repeat."
-        )
-    yield tr(sentence, which_metrics(tr, of_one, over_splits))
 
 
 def _of_thin_data(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:

@@ -12,9 +12,11 @@ from evalplots._plots._shared.names import (
     are_people,
     are_two_diseases,
     is_any_death,
+    is_disease,
     is_endpoint,
     is_noun_phrase,
     is_procedure,
+    is_tumour,
     kind_of_label,
     name_in_prose,
     names_in_prose,
@@ -148,6 +150,8 @@ def _outcome_in_words(tr: Prose, name: str) -> tuple[str, str]:
         return "{}, including {} ({}) of class “{}”", name
     if tr.lang == "en" and name.lower() in _STATES_OF_DISEASE and are_people(tr.subjects or ""):
         return _WITH_OUTCOME["noun"], f"{name.lower()} disease"
+    if tr.lang == "en" and is_tumour(name) and _LESIONS.search(tr.subjects or ""):
+        return _WITH_OUTCOME["adjective"], name_in_prose(tr, name)  # a lesion does not have one
     if kind == "unknown":
         return _WITH_OUTCOME[kind], name
     return _WITH_OUTCOME[kind], name.lower() if kind == "adjective" else name_in_prose(tr, name)
@@ -220,6 +224,8 @@ def _had_event(tr: Translator, events: int, name: str | None, auxiliary: str = "
         verb = "experienced"
         if is_procedure(name):
             verb = "undergone" if auxiliary else "underwent"
+        elif is_disease(name):
+            verb = "developed"
         return f"{count}{auxiliary} {verb} {variable_in_prose(tr, name)}"
     return tr("{0} had an event ({1})", count, variable_in_prose(tr, name))
 
@@ -242,6 +248,23 @@ def outcomes_in_words(
     if horizon.time is None:
         return tr("{0} and {1}", had_event, censored)
     return tr("by {0}, {1} and {2}", tr.time(horizon.time, horizon.unit), had_event, censored)
+
+
+def events_by_panel(tr: Prose, samples: Mapping[str, Sample]) -> str:
+    """Return words such as "12 died (a) and 30 experienced relapse (b)", from each panel's sample.
+
+    It is "" unless the text is English and of people, who each had the event or were censored.
+    """
+    clauses = []
+    for label, sample in samples.items():
+        horizon = sample.horizon
+        if horizon is None or horizon.time is not None or horizon.has_competing:
+            return ""
+        had_event = _had_event(tr, sample.events or 0, horizon.event_name)
+        if "(" in had_event or not horizon.censored or not label:
+            return ""
+        clauses.append(f"{had_event} {label}")
+    return listed(tr, clauses) if tr.lang == "en" and are_people(tr.subjects or "") else ""
 
 
 def _censored(tr: Translator, horizon: Horizon) -> str:

@@ -1,7 +1,6 @@
 """What a legend and a table's note say of the P values and the intervals that they show."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -99,8 +98,7 @@ def _tests_by_metric(tr: Translator, shown: Estimates) -> str:
     }
     if len(pairs) != 2 or any(len(tests) > 1 for tests in pairs.values()):
         return ""
-    # What a test's name has in brackets is left to the Methods.
-    tests = {metric: re.split(" ?[(（]", min(names))[0] for metric, names in pairs.items()}
+    tests = {metric: min(names) for metric, names in pairs.items()}
     if any(len(test) > _LONGEST_NAME for test in tests.values()):
         return ""
     return clauses(tr, (tr("{}: {}", metric, test) for metric, test in tests.items()))

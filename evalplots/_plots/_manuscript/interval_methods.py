@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from evalplots._plots._manuscript.measures import earliest_topic
 from evalplots._plots._manuscript.sources import Source
 from evalplots._plots._manuscript.uses import (
     MethodFor,
@@ -14,7 +15,6 @@ from evalplots._plots._manuscript.uses import (
     scope_of,
     split_scope,
     uses_in,
-    which_metrics,
 )
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.layer import Statement, Topic
@@ -23,7 +23,6 @@ from evalplots._plots._shared.method_names import (
     CLUSTERED,
     EXACT_JACKKNIVES,
     FIXED_CENSORING,
-    ONE_REPEAT,
     SIMULTANEOUS,
     WEIGHTED,
     in_words,
@@ -32,7 +31,6 @@ from evalplots._plots._shared.names import names_in_prose
 from evalplots._plots._shared.prose import Prose, clauses, continued, listed, without_stop
 from evalplots._plots._shared.translations import Translator
 from evalplots._stats.area_variance import MOST_RECOMPUTED
-from evalplots._stats.intervals import THIN
 
 _OF_THIN_AREAS = {"Newcombe's", "Boyd's"}  # the methods to which one area's limits are widened
 _ONE_NEAR_ONE = "Because {} was close to 1, its CI was widened to include the limits from {}."
@@ -124,11 +122,8 @@ def amendment_statements(
     for topic in dict.fromkeys(use.topic for use in uses):
         intervals = [use for use in intervals_among(uses) if use.topic == topic]
         widened = [use for use in intervals if use.method.widened_to]
-        if widened and topic == Topic.AVERAGES:
-            yield from (Statement(topic, text) for text in _of_skewed_means(tr, intervals))
-        elif widened:
+        if widened and topic != Topic.AVERAGES:
             yield Statement(topic, _widening_sentence(tr, intervals, sources))
-    yield from (Statement(Topic.VARIANCES, text) for text in _of_designs(tr, uses))
     for text in _of_choice(tr, sources, uses):
         has_tests = any(use.is_test and use.is_at_threshold for use in uses)
         yield Statement(Topic.AMENDMENTS if has_tests else Topic.CLASSIFICATION, text)
@@ -146,12 +141,12 @@ def _widening_sentence(tr: Translator, intervals: Sequence[Use], sources: Sequen
         for name, uses in by_other_method.items()
     ]
 
-    condition = _why_widened(tr, widened, sources)
+    plain = [use for use in intervals if use.name == widened[0].name and use not in widened]
+    condition = _why_widened(tr, widened, has_plain=bool(plain))
     if len(methods) > 1:
         sentence = "{}, CIs were widened to include the limits from {}."
         return tr(sentence, condition, method_list(tr, methods))
     ((method, metrics),) = methods
-    plain = [use for use in intervals if use.name == widened[0].name and use not in widened]
     are_high = all(use.is_high and use.name == widened[0].name for use in widened)
     classes = _classes_in_words(tr, widened, plain)
     if are_high and not plain:
@@ -163,8 +158,6 @@ def _widening_sentence(tr: Translator, intervals: Sequence[Use], sources: Sequen
             "widened for {1} to include the limits from {2}."
         )
         return tr(sentence, metrics, listed(tr, classes), method)
-    if plain and all(use.is_of_subgroups for use in widened):
-        condition = tr("In subgroups with few events or non-events, or an estimate near 1")
     sentence = "{}, CIs for {} were widened to include the limits from {}."
     return tr(sentence, condition, metrics, method)
 
@@ -179,22 +172,6 @@ def _classes_in_words(tr: Translator, widened: Sequence[Use], plain: Sequence[Us
     return names_in_prose(tr, map(tr.of_class, classes))
 
 
-def _of_skewed_means(tr: Translator, means: Sequence[Use]) -> Iterator[str]:
-    """Say which means over splits have intervals that also hold limits from another scale."""
-    for method in dict.fromkeys(name for use in means for name in use.method.widened_to):
-        widened = [use for use in means if method in use.method.widened_to]
-        is_logit = method.startswith("logit")
-        scale = tr("the logit scale" if is_logit else "the log scale")
-        limits = tr("logit-scale limits" if is_logit else "log-scale limits")
-        if method.endswith(ONE_REPEAT):
-            limits = tr("{} calculated as for a single repeat", limits)
-        sentence = (
-            "Where a mean had a large standard error on {} (here, {}), its CI was widened to "
-            "include {}."
-        )
-        yield tr(sentence, scale, which_metrics(tr, widened, means), limits)
-
-
 def _is_only_value(uses: Sequence[Use], sources: Sequence[Source]) -> bool:
     """Whether the metrics of these uses have just one value in all the sources."""
     names = {use.name for use in uses}
@@ -202,32 +179,23 @@ def _is_only_value(uses: Sequence[Use], sources: Sequence[Source]) -> bool:
     return len({estimate.value for metric, estimate in estimates if metric.name in names}) == 1
 
 
-def _why_widened(tr: Translator, widened: Sequence[Use], sources: Sequence[Source]) -> str:
-    """Return the clause that says where intervals were widened."""
-    if all(use.is_over_time and not use.is_high for use in widened):
-        return tr("At horizons with few events or non-events")
-    if all(use.method.widened_to == ("Newcombe's",) for use in widened):
-        every_model = [cases for source in sources for cases in source.layer.cases()]
-        may_be_pooled = any(len(cases.classes) > 2 for cases in every_model)  # in a macro average
-        has_design = any(use.method.allowances for use in widened)
-        size = tr("the effective size" if may_be_pooled or has_design else "the size")
-        sentence = (
-            "Where the normal approximation was unreliable (m × AUC × (1 − AUC) < {}, with m {} "
-            "of the smaller class)"
-        )
-        return tr(sentence, THIN, size)
+def _why_widened(tr: Translator, widened: Sequence[Use], has_plain: bool) -> str:
+    """Return the clause that says where intervals were widened. `has_plain` if some are not."""
+    are_of_areas = all(_OF_THIN_AREAS.issuperset(use.method.widened_to) for use in widened)
+    if all(use.is_of_subgroups for use in widened) and are_of_areas and has_plain:
+        return tr("In subgroups with few events or non-events, or an estimate near 1")
     if all(use.is_high for use in widened):
-        return tr(
-            "Where the normal approximation was unreliable (values near 1 for the sample size)"
-        )
-    if not all(_OF_THIN_AREAS.issuperset(use.method.widened_to) for use in widened):
+        return tr("Where an estimate was close to 1 for its sample size")
+    if not are_of_areas:
         return tr("Where an estimate rested on few errors")
     if any(use.is_high for use in widened):
         return tr("Where an estimate was near 1, or events or non-events were few")
+    if all(use.is_over_time for use in widened):
+        return tr("At horizons with few events or non-events")
     return tr("Where events or non-events were few")
 
 
-def _of_designs(tr: Prose, uses: Sequence[Use]) -> Iterator[str]:
+def design_statements(tr: Prose, uses: Sequence[Use]) -> Iterator[Statement]:
     """Yield the sentences on how variances allow for weights and clusters."""
     of_weights = "Variances took account of the weights."
     if not any(CLUSTERED in use.method.allowances for use in uses):
@@ -240,9 +208,11 @@ def _of_designs(tr: Prose, uses: Sequence[Use]) -> Iterator[str]:
         elsewhere = [use for use in uses if use not in here]
         if here and elsewhere:
             scope = scope_of(tr, names_of(here), names_of(elsewhere))
-            yield tr("{}, {}", scope, continued(sentence))
+            yield Statement(Topic.VARIANCES, tr("{}, {}", scope, continued(sentence)))
         elif here:
-            yield sentence
+            # It holds for every method, so it follows the first.
+            named = [(use.metric, use.topic) for use in here if use.metric in sentence]
+            yield Statement(earliest_topic(named, min(use.topic for use in here)), sentence)
 
 
 def _cluster_sentence(tr: Prose, uses: Sequence[Use]) -> str:
@@ -295,8 +265,19 @@ def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[Use]) -
         if all(point.chosen for point in points):
             scope = "To allow for the choice of threshold"
         sentence = "{}, {} for {} were made {}; point estimates were not corrected for optimism."
-        text = tr(sentence, tr(scope), what, metrics_of(tr, simultaneous), band)
+        metrics = metrics_of(tr, simultaneous)
+        if _are_all_of_labels(simultaneous, uses):
+            metrics = tr("these metrics")
+        text = tr(sentence, tr(scope), what, metrics, band)
         yield tr("{}, {}", tr("Where indicated"), continued(text)) if with_plain_inference else text
     if with_plain_inference:
         text = tr("Estimates and intervals were not corrected for the choice of threshold.")
         yield tr("{}, {}", tr("Elsewhere"), continued(text)) if simultaneous else text
+
+
+def _are_all_of_labels(some: Sequence[Use], uses: Sequence[Use]) -> bool:
+    """Whether `some` have the several metrics of labels that the Methods have just listed."""
+    listed_last = [use for use in uses if use.topic == Topic.CLASSIFICATION]
+    names = {use.name for use in some}
+    has_tests = any(use.is_test and use.is_at_threshold for use in uses)  # which come between
+    return len(names) > 2 and names == {use.name for use in listed_last} and not has_tests

@@ -177,6 +177,18 @@ def _times_of(tr: Translator, metric: Metric, sources: Sequence[Source]) -> str:
     return times_in_words(tr, sorted(horizons, key=lambda horizon: horizon.time or 0))
 
 
+def shared_horizon(tr: Translator, sources: Sequence[Source]) -> str:
+    """Return the horizons of all the metrics, if so many topics have them that once is better."""
+    shown = [(metric, source.layer) for source in sources for metric in metrics_shown(source)]
+    times = {_times_of(tr, metric, sources) for metric, _ in shown}
+    topics = {topic_of(metric, layer) for metric, layer in shown}
+    for source in sources:  # a decision curve has a horizon, and no metric of its own
+        if source.layer.is_of_performance and not source.layer.is_over_time:
+            horizons = source.layer.horizons()
+            times.add(times_in_words(tr, horizons) if horizons else "")
+    return times.pop() if len(times) == 1 and len(topics) > 2 else ""
+
+
 def _in_one_sentence(tr: Translator, openings: Sequence[_Opening]) -> str:
     """Return words such as "Discrimination was assessed by this, and calibration by that."."""
     others = openings[1:]
@@ -214,6 +226,15 @@ def metrics_shown(source: Source) -> Iterator[Metric]:
         if metric.is_users or (source.layer.is_of_performance and not is_derived):
             yield metric
     yield from source.layer.other_metrics()
+
+
+def earliest_topic(named: Iterable[tuple[str, Topic]], first: Topic) -> Topic:
+    """Return the first topic, from `first` on, after which a sentence can name these metrics.
+
+    `named` has each one's short name and topic. An abbreviation must have been spelt out.
+    """
+    abbreviated = [topic for name, topic in named if name.removeprefix("the ") in ABBREVIATIONS]
+    return max([first, *abbreviated])
 
 
 def _is_auc_time_dependent(sources: Sequence[Source]) -> bool:

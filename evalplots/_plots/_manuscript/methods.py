@@ -18,13 +18,20 @@ from evalplots._plots._manuscript.censoring_methods import censoring_statements
 from evalplots._plots._manuscript.comparison_methods import comparison_statements
 from evalplots._plots._manuscript.interval_methods import (
     amendment_statements,
+    design_statements,
     intervals_among,
     with_intervals,
 )
 from evalplots._plots._manuscript.leads import models_of
-from evalplots._plots._manuscript.measures import metrics_shown, opening_statements, topic_of
+from evalplots._plots._manuscript.measures import (
+    metrics_shown,
+    opening_statements,
+    shared_horizon,
+    topic_of,
+)
 from evalplots._plots._manuscript.panels import as_typed
 from evalplots._plots._manuscript.sources import Note, Source, sources_in
+from evalplots._plots._manuscript.split_methods import split_statements
 from evalplots._plots._manuscript.thresholds import (
     aim_of,
     are_cuts_of_probabilities,
@@ -154,15 +161,19 @@ def _paragraph(tr: Prose, sources: list[Source]) -> str:
 
     Within a topic come its metrics, their definitions, their intervals, and then what is drawn.
     """
+    tr = replace(tr, horizon=shared_horizon(tr, sources))
     uses = uses_in(tr, sources)
     statements = [
+        *_horizon_statements(tr),
         *_handling(tr, sources),
         *_fixed_threshold(tr, sources),
         *_thresholds(tr, sources),
-        *censoring_statements(tr, sources, uses),
         *with_intervals(tr, _definitions(tr, sources, uses), uses),
         *amendment_statements(tr, sources, uses),
+        *censoring_statements(tr, sources, uses),
+        *design_statements(tr, uses),
         *comparison_statements(tr, sources, uses),
+        *split_statements(tr, uses),
         *(each for source in sources for each in _of_marks_or_table(tr, source) if not each.item),
     ]
     in_order = sorted(statements, key=lambda statement: _place(statement.topic, sources[0]))
@@ -170,6 +181,12 @@ def _paragraph(tr: Prose, sources: list[Source]) -> str:
     sentences += _of_fixed_models(tr, sources, uses)
     sentences.append(_software_sentence(tr, sources))
     return joined(tr, sentences)
+
+
+def _horizon_statements(tr: Prose) -> Iterator[Statement]:
+    """Give the horizon that all the metrics share, if there is one."""
+    if tr.horizon:
+        yield Statement(Topic.DATA, tr("Predictions were evaluated at {}.", tr.horizon))
 
 
 def _place(topic: Topic, first: Source) -> Topic:

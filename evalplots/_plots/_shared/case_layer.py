@@ -284,8 +284,13 @@ def calibration_statements(
         sentence = "The calibration intercept was estimated with the slope fixed at 1."
         yield Statement(Topic.CALIBRATION, tr(sentence))
     if horizon and is_at_horizon and "observed_expected" in metrics:
-        sentence = "O/E was the observed risk, estimated by {}, divided by the mean predicted risk."
-        yield Statement(Topic.CALIBRATION, tr(sentence, risk_estimator(tr, horizon)))
+        yield observed_risk_statement(tr, horizon, purpose=tr.metric("observed_expected"))
+
+
+def observed_risk_statement(tr: Translator, horizon: Horizon, purpose: str) -> Statement:
+    """Say how the observed risks behind a measure or a curve of calibration were estimated."""
+    text = tr("Observed risks for {} were estimated by {}.", ALL_OF, risk_estimator(tr, horizon))
+    return Statement(Topic.CALIBRATION, text, item=purpose)
 
 
 def net_benefit_statements(
@@ -302,9 +307,15 @@ def net_benefit_statements(
         return
     estimator = "Aalen–Johansen" if horizon.has_competing else "Kaplan–Meier"
     risks = cited(tr("{} estimates of risk", estimator), "Vickers et al., 2008")
-    text = tr("{} was assessed by {}, using {}.", at_times(tr, aspect, ALL_OF), method, risks)
+    sentence = "{} was assessed by {}, using {}."
     time = tr.time(horizon.time, horizon.unit)
-    yield Statement(Topic.USEFULNESS, text, ("net_benefit",), item=time)
+    yield Statement(
+        Topic.USEFULNESS,
+        tr(sentence, at_times(tr, aspect, ALL_OF), method, risks),
+        introduces=("net_benefit",),
+        item=time,
+        short_text=tr(sentence, at_times(tr, aspect, time), method, risks),
+    )
 
 
 def gap_note(tr: Translator, sample: Sample, values: Array) -> str:

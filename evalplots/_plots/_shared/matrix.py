@@ -143,11 +143,15 @@ def layout_sentences(tr: Translator, state: AxesState) -> Iterator[str]:
 
 
 def base_sentences(tr: Translator, wording: Wording | None) -> Iterator[str]:
-    """Say what the proportions are of, if the cells show any."""
+    """Say what the proportions are of, if the cells or the margins show any."""
     if wording is not None and (wording.normalize or wording.values not in (None, "count")):
         is_proportion = wording.values in (None, "count", "share") and not tr.style.percent
         shares = tr("Proportions" if is_proportion else "Percentages")
+        if wording.margins:
+            shares = tr("{} in the cells", shares)
         yield tr(_BASES[wording.normalize or "true"], shares)
+    if wording is not None and wording.margins:
+        yield tr("The margins give the totals, and each class's recall and precision.")
 
 
 def matrix_spec(matrices: Mapping[str, Confusion], props: MatrixProps) -> AxesSpec:

@@ -61,9 +61,8 @@ METHODS = {
     "bootstrap variance": _method("the bootstrap's variance", _JACKKNIFE),
     "bootstrap (large-sample limit)": _method("the bootstrap's large-sample variance", _JACKKNIFE),
     "Bayesian bootstrap": _method("the Bayesian bootstrap under Jeffreys' prior", "Rubin, 1981"),
-    "bootstrap of groups": _method(
-        "a cluster bootstrap with Jeffreys' prior and expanded percentile limits",
-        "Hesterberg, 2015",
+    "bootstrap of groups": _adapted(
+        "a cluster bootstrap with expanded percentile limits", "Hesterberg, 2015"
     ),
     "spline posterior": _method("the spline's posterior distribution", "Marra & Wood, 2012"),
     "Wald": _method("Wald's method"),
@@ -93,7 +92,7 @@ METHODS = {
     "at least Wilson's": _method("with Wilson's score interval as the minimum width", _WILSON),
     "ratio of five folds": _method("with the test-to-training ratio of five folds"),
     "DeLong test": _method("DeLong's test", _DELONG),
-    "unpaired DeLong": _method("DeLong's test", _DELONG),
+    "unpaired DeLong": _method("DeLong's unpaired test", _DELONG),
     "Miettinen–Nurminen": _method("the two-sample score method", "Miettinen & Nurminen, 1985"),
     "unpaired MOVER": _method(
         "the method of variance estimates recovery", _MOVER, "Altman & Bland, 2011"
@@ -128,9 +127,7 @@ METHODS = {
     "Gaffke test": _method("Gaffke's conservative bounded-mean test", "Gaffke, 2005"),
     "logit t": _method("the t method on the logit scale"),
     "order statistics": _method("order statistics", "Thompson, 1936"),
-    "sign test": _method(
-        "the sign test (with ties counted in favour of the null hypothesis)", "Dixon & Mood, 1946"
-    ),
+    "sign test": _method("the sign test", "Dixon & Mood, 1946"),
     "jackknife t": _method("the t distribution with a jackknife variance", _JACKKNIFE),
     "log jackknife": _method("the jackknife on the log scale", _JACKKNIFE),
     "jackknife of log(1 − R²)": _method("the jackknife of log(1 − R²)", _JACKKNIFE),

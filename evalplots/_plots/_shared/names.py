@@ -137,8 +137,11 @@ def name_in_prose(tr: Translator, name: str) -> str:
 
 def variable_in_prose(tr: Translator, name: str) -> str:
     """Return the name of a variable or an event without its capital, unless it seems to need it."""
-    if tr.lang != "en":
-        return name
+    return in_lower_case(name) if tr.lang == "en" else name
+
+
+def in_lower_case(name: str) -> str:
+    """Return a variable's or an event's name as English prose has it."""
     known = _without_capitals(name)
     if known is not None:
         return known
@@ -305,6 +308,20 @@ def is_procedure(event: str) -> bool:
     if not words or (_words("links") | _OTHER_LINKS).intersection(words):
         return False
     return words[-1] in _words("procedures") or words[-1].endswith(("ectomy", "ostomy", "plasty"))
+
+
+def is_disease(event: str) -> bool:
+    """Whether an event is one that a patient develops, such as "type 2 diabetes"."""
+    words = event.lower().split()
+    if not words or (_words("links") | _OTHER_LINKS).intersection(words):
+        return False
+    is_listed = words[-1] in _words("diseases") or words[-2:] == ["heart", "failure"]
+    return is_listed or words[-1].endswith(_CONDITION_ENDINGS)
+
+
+def is_tumour(label: str) -> bool:
+    """Whether a label is a kind of tumour, such as "melanoma" or "lung cancer"."""
+    return kind_of_label(label) == "noun" and label.lower().endswith(("cancer", *_OMA_ENDINGS))
 
 
 def is_survivable(event: str) -> bool:

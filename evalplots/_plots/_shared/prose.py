@@ -59,6 +59,7 @@ class Prose(Translator):
     names: Names = field(default_factory=Names)
     models: tuple[str, ...] = ()  # all of the figure, so that each name has one form throughout
     heading: str = ""  # the legend's first sentence, whose words need no repeating
+    horizon: str = ""  # in words, if the text has said that it holds for every metric
     cuts_probabilities: bool = False  # whether every threshold is known to be a probability
 
     @property
@@ -322,8 +323,9 @@ def times_with_unit(tr: Translator, times: Sequence[float], unit: str | None) ->
 
 
 def at_times(tr: Translator, subject: str, times: str) -> str:
-    """Return words such as "calibration at 3 years"; with no times, the subject alone."""
-    return tr("{} at {}", subject, times) if times else subject
+    """Return words such as "calibration at 3 years"; with no new times, the subject alone."""
+    is_said = isinstance(tr, Prose) and times == tr.horizon
+    return tr("{} at {}", subject, times) if times and not is_said else subject
 
 
 def without_stop(tr: Translator, sentence: str) -> str:

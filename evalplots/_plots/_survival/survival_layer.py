@@ -27,8 +27,10 @@ from evalplots._plots._shared.layer import (
 )
 from evalplots._plots._shared.names import (
     endpoint_of,
+    in_lower_case,
     is_any_death,
     is_composite,
+    is_condition,
     is_endpoint,
     is_noun_phrase,
     is_survivable,
@@ -195,8 +197,12 @@ class SurvivalLayer(Layer[Survival]):
 
     @property
     def _median_metric(self) -> Metric:
-        is_survival = self._is_of_death or is_composite(self._follow_up.event_name or "")
-        return replace(_MEDIAN, label="Median survival time") if is_survival else _MEDIAN
+        event = self._follow_up.event_name or ""
+        if self._is_of_death or is_composite(event):
+            return replace(_MEDIAN, label="Median survival time")
+        if is_condition(event):
+            return replace(_MEDIAN, label="Median time to {}", label_fields=(in_lower_case(event),))
+        return _MEDIAN
 
     @property
     def _is_of_death(self) -> bool:
@@ -247,7 +253,8 @@ class SurvivalLayer(Layer[Survival]):
             fits = tr.lang != "en" or self._follow_up.has_competing or is_noun_phrase(event)
             return variable_in_prose(tr, event) if event and fits else ""
         endpoint = self._endpoint(tr) if self._is_of_death else endpoint_of(tr, event)
-        return endpoint.removesuffix("率")  # a Chinese curve is of survival, and not of its rate
+        # A Chinese curve is of survival, and not of its rate.
+        return endpoint.replace("生存率", "生存")
 
     def _curves_of(self, tr: Translator, topic: str, is_several: bool = False) -> str:
         """Return words such as "Kaplan–Meier curves of overall survival". `topic` may be empty."""

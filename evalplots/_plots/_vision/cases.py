@@ -160,7 +160,7 @@ def plot_case_scores(
         state.element(Footnote).add(*_failure_notes(translator(state), rows, header), topic=header)
     if _reaches_below_the_cases(rows, scores):
         note = translator(state)(
-            "CIs allow for occasional failures, and so can reach below every case"
+            "CIs allow for rare failures and may extend beyond the observed range"
         )
         state.element(Footnote).add(note)
     classes = map(str, next(iter(results.values())).classes)
@@ -243,6 +243,9 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
             value = tr("infinity for the {}" if is_distance else "0 for the {}", name)
             text = tr("A missed structure was scored as {}.", EACH_CLAUSE)
             yield Statement(Topic.SEGMENTATION, text, item=value)
+        if self.rows.tests and not is_mean:
+            sentence = "For the {}, the difference between models was the median paired difference."
+            yield Statement(Topic.SEGMENTATION, tr(sentence, ALL_OF), item=name)
         if is_distance and self.rows.tests and models_with_misses > 1:
             sentence = "Where both models missed a structure, their difference was taken as zero."
             yield Statement(Topic.AMENDMENTS, tr(sentence))

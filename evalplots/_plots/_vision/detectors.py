@@ -474,9 +474,13 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         if errors.threshold is not None and errors._is_cut_by_default:
             least = tr.plain(errors.threshold)
             if is_of_masks:
-                notes["cut"] = tr("Errors at score ≥ {} (best F1); gains on all masks", least)
+                notes["cut"] = tr(
+                    "Errors counted at score ≥ {} (best F1); AP gains use all masks", least
+                )
             else:
-                notes["cut"] = tr("Errors at score ≥ {} (best F1); gains on all boxes", least)
+                notes["cut"] = tr(
+                    "Errors counted at score ≥ {} (best F1); AP gains use all boxes", least
+                )
         elif errors.threshold is not None:
             notes["cut"] = low_scores_note(tr, errors.threshold, is_of_masks)
         return notes
@@ -528,7 +532,10 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         iou = tr.plain(f"{series.result.iou_threshold:g}")
         yield Statement(Topic.DETECTION_ERRORS, tr(sentence, analysis, iou))
         if series.result.threshold is not None and series.result._is_cut_by_default:
-            sentence = "Errors were counted at the confidence threshold that maximised F1."
+            sentence = (
+                "These gains were computed from all detections, whereas errors were counted at the "
+                "confidence threshold that maximised the F1 score in the evaluation data."
+            )
             yield Statement(Topic.DETECTION_ERRORS, tr(sentence))
         if series.result._has_absent_class:
             sentence = (

@@ -45,7 +45,7 @@ from evalplots.metrics._comparison.declarations import (
 )
 from evalplots.metrics._comparison.differences import Difference, difference_of, no_difference
 from evalplots.metrics._comparison.evaluation import ModelEvaluation, PartEvaluation, parts_of
-from evalplots.metrics._comparison.folds import fold_means
+from evalplots.metrics._comparison.folds import fold_means, fold_scores
 from evalplots.metrics._comparison.horizons import (
     HorizonData,
     about_horizon,
@@ -838,15 +838,23 @@ def _over_folds(pooled: Comparison) -> Comparison:
         sizes.append(part.data.sample.cases or 0)
     test_ratio = float(np.mean([size / (sum(sizes) - size) for size in sizes]))
 
-    scores = {}
-    splits = {}
-    class_terms = {}
-    for model, estimates in pooled.scores.items():
+    in_folds = {}
+    for model in pooled.scores:
         parts = [fold[model] for fold in folds.values()]
-        means = fold_means(parts, pooled._definitions, estimates, test_ratio, pooled._confidence)
-        scores[model] = means.scores
-        splits[model] = means.splits
-        class_terms[model] = means.class_terms
+        in_folds[model] = fold_scores(parts, pooled._definitions, pooled._confidence)
+
+    scores: dict[str, dict[str, Estimate]] = {model: {} for model in in_folds}
+    splits: dict[str, dict[str, Array]] = {model: {} for model in in_folds}
+    class_terms: dict[str, dict[str, Array]] = {model: {} for model in in_folds}
+    for key, metric in pooled._definitions.items():
+        by_model = {model: in_folds[model][key] for model in in_folds}
+        on_all_rows = {model: pooled.scores[model][key] for model in in_folds}
+        means = fold_means(by_model, metric, on_all_rows, test_ratio, pooled._confidence)
+        for model, (values, terms) in by_model.items():
+            scores[model][key] = means[model]
+            splits[model][key] = values
+            if terms is not None:
+                class_terms[model][key] = terms
     return replace(
         pooled,
         scores=scores,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 from evalplots._inputs.arrays import reusable
@@ -29,6 +30,7 @@ from evalplots.metrics._comparison.paired import PairedScores, find_metric
 from evalplots.metrics._comparison.run_means import mean_of_runs, welch_test
 from evalplots.metrics._comparison.runs import Run, candidates, is_one_model, read_run
 from evalplots.metrics._comparison.split_means import (
+    SplitScores,
     difference_of_splits,
     mean_of_splits,
     sparse_scale,
@@ -81,6 +83,17 @@ class CvScores(PairedScores):
             for model, by_metric in self.splits.items()
         }
 
+    @cached_property
+    def _sparse_scales(self) -> dict[str, str | None]:
+        """The scale of each metric whose means rest on few errors; None for the other metrics."""
+        assert self.splits is not None
+        assert self.test_ratio is not None
+        scales = {}
+        for key, metric in self._definitions.items():
+            models = [SplitScores(by_metric[key]) for by_metric in self.splits.values()]
+            scales[key] = sparse_scale(models, self.test_ratio, metric.name)
+        return scales
+
     def _mean(self, key: str, values: Array) -> Estimate:
         """Estimate the mean of the splits' `values` of the metric `key`.
 
@@ -93,8 +106,15 @@ class CvScores(PairedScores):
         limits = None
         if metric == "accuracy" and self._tested_rows and 0 <= values.mean() <= 1:
             limits = wilson(values.mean(), self._tested_rows, confidence.critical())
-        size = self._definitions[key].scale_of(values)
-        return mean_of_splits(values, self.test_ratio, metric, confidence, wilson=limits, size=size)
+        return mean_of_splits(
+            SplitScores(values),
+            self.test_ratio,
+            metric,
+            confidence,
+            scale=self._sparse_scales[key],
+            wilson=limits,
+            size=self._definitions[key].scale_of(values),
+        )
 
     def _as_shown(self) -> CvScores:
         """Return the result as a figure shows it: under the metrics' names, and losses positive."""
@@ -145,15 +165,10 @@ class CvScores(PairedScores):
         if name == "precision" and not (scores_a.any() and scores_b.any()):
             # scikit-learn gives 0 where nothing is flagged, so this model's was never measured.
             return Difference(float(gaps.mean()))
-        if is_negated(name):
-            name = name.removeprefix("neg_")
-            scores_a = -scores_a
-            scores_b = -scores_b
+        name = name.removeprefix("neg_") if is_negated(name) else name
 
         # In these two cases, a test that counts every repeat rejects far too often.
-        is_sparse = any(
-            sparse_scale(values, self.test_ratio, name) for values in (scores_a, scores_b)
-        )
+        is_sparse = self._sparse_scales[metric] is not None
         fixes_proportions = self.is_stratified is not False and depends_on_prevalence(name)
         return difference_of_splits(
             gaps,

@@ -6,7 +6,6 @@ error of those proportions, which is added by the delta method.
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from evalplots.metrics._comparison.evaluation import PartEvaluation
 from evalplots.metrics._comparison.inputs import ComparisonData
 from evalplots.metrics._comparison.kinds.base import ModelMetric
 from evalplots.metrics._comparison.metric_names import depends_on_prevalence
-from evalplots.metrics._comparison.split_means import mean_of_splits
+from evalplots.metrics._comparison.split_means import SplitScores, mean_of_splits, sparse_scale
 from evalplots.metrics._result import Estimate
 
 _MOST_CLASSES = 20  # whose effect is computed; of more classes, so many stand for all
@@ -24,49 +23,49 @@ _CHANCE_LEVEL = 0.05  # folds count as stratified if random ones are less often 
 _COPIES = 16  # of each case; a class grows by one copy, since not every metric takes weights
 
 
-class FoldMeans(NamedTuple):
-    """One model's results over the folds, each by the metric's name."""
-
-    scores: dict[str, Estimate]
-    splits: dict[str, Array]
-    class_terms: dict[str, Array]  # the standard error that each class's size adds
-
-
-def fold_means(
-    folds: list[PartEvaluation],
-    metrics: Mapping[str, ModelMetric],
-    pooled: Mapping[str, Estimate],
-    test_ratio: float,
-    confidence: Confidence,
-) -> FoldMeans:
-    """Average one model's metrics over its folds, with corrected intervals.
-
-    `pooled` has its estimates on all rows together. `test_ratio` is the mean ratio of a fold's
-    cases to the others.
-    """
-    names = {key: metric.known_name for key, metric in metrics.items()}
+def fold_scores(
+    folds: list[PartEvaluation], metrics: Mapping[str, ModelMetric], confidence: Confidence
+) -> dict[str, SplitScores]:
+    """Return one model's values in its folds, by metric."""
     splits = _values(folds, metrics)
     class_terms = {}
     if confidence.level is not None or len(folds[0].data.models) > 1:
-        affected = {key: metrics[key] for key in metrics if depends_on_prevalence(names[key])}
+        affected = {
+            key: metric
+            for key, metric in metrics.items()
+            if depends_on_prevalence(metric.known_name)
+        }
         class_terms = _class_terms(folds, affected, splits)
-    scores = {}
-    for key, name in names.items():
-        metric = metrics[key]
-        on_all_rows = pooled[key]
+    return {key: SplitScores(splits[key], class_terms.get(key)) for key in metrics}
+
+
+def fold_means(
+    scores: Mapping[str, SplitScores],
+    metric: ModelMetric,
+    pooled: Mapping[str, Estimate],
+    test_ratio: float,
+    confidence: Confidence,
+) -> dict[str, Estimate]:
+    """Average one metric over the folds, with corrected intervals, for each model of `scores`.
+
+    `pooled` has each model's estimate on all rows together. `test_ratio` is the mean ratio of a
+    fold's cases to the others.
+    """
+    scale = sparse_scale(scores.values(), test_ratio, metric.known_name)
+    means = {}
+    for model, on_all_rows in pooled.items():
         has_wilsons = str(on_all_rows.method).startswith("Wilson")
         is_proportion = metric.printed_as == "proportion" and has_wilsons
-        wilson = (on_all_rows.low, on_all_rows.high) if is_proportion else None
-        scores[key] = mean_of_splits(
-            splits[key],
+        means[model] = mean_of_splits(
+            scores[model],
             test_ratio,
-            name,
+            metric.known_name,
             confidence,
-            class_terms=class_terms.get(key),
-            wilson=wilson,
-            size=metric.scale_of(splits[key]),
+            scale=scale,
+            wilson=(on_all_rows.low, on_all_rows.high) if is_proportion else None,
+            size=metric.scale_of(scores[model].values),
         )
-    return FoldMeans(scores, splits, class_terms)
+    return means
 
 
 def _values(folds: list[PartEvaluation], metrics: Mapping[str, ModelMetric]) -> dict[str, Array]:

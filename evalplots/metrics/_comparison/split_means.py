@@ -1,8 +1,9 @@
 """The mean of a metric over the splits of a cross-validation, and its interval."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +24,15 @@ from evalplots.metrics._result import Estimate, estimate
 # limits. They were chosen by simulation: see benchmarks/splits.py.
 _SPARSE = 1 / 10
 _SPARSE_IF_REPEATED = 1 / 20
+_AREAS = ("auc", "average_precision")  # which need no lower bound under repeats
 _RATIO_OF_FIVE_FOLDS = 1 / 4
+
+
+class SplitScores(NamedTuple):
+    """One model's values of one metric on the splits."""
+
+    values: Array
+    class_terms: Array | None = None  # for stratified folds whose rows are known
 
 
 def _variance(values: Array, splits: int, test_ratio: float, class_terms: Array | None) -> float:
@@ -88,26 +97,26 @@ def difference_of_splits(
 
 
 def mean_of_splits(
-    values: Array,
+    scores: SplitScores,
     test_ratio: float,
     metric: str,
     confidence: Confidence,
     *,
-    class_terms: Array | None = None,
+    scale: str | None,
     wilson: Any = None,
     size: float = 1.0,
 ) -> Estimate:
     """Estimate the splits' mean with the corrected t interval, within the metric's bounds.
 
-    `class_terms` are for stratified folds whose rows are known. `wilson` has the limits of a
-    proportion whose number of cases is known, and the interval is never narrower. `size` is that
-    of the scores, by which rounding error is judged.
+    `scale` is that of `sparse_scale`. `wilson` has the limits of a proportion whose number of
+    cases is known, and the interval is never narrower. `size` is that of the scores, by which
+    rounding error is judged.
     """
+    values, class_terms = scores
     if is_negated(metric):
         name = metric.removeprefix("neg_")
-        loss = mean_of_splits(
-            -values, test_ratio, name, confidence, class_terms=class_terms, size=size
-        )
+        losses = SplitScores(-values, class_terms)
+        loss = mean_of_splits(losses, test_ratio, name, confidence, scale=scale, size=size)
         return replace(loss, value=-loss.value, low=-loss.high, high=-loss.low)
     if not np.isfinite(values).all():
         return Estimate(np.nan)
@@ -123,7 +132,6 @@ def mean_of_splits(
     limits: Any = (math.nan, math.nan)  # splits that all agree measure no spread
     if has_spread(_variance(values, count, test_ratio, class_terms), size):
         limits = (mean - half_width(count), mean + half_width(count))
-        scale = sparse_scale(values, test_ratio, metric, class_terms)
         if scale is not None:
             one_repeat = _splits_in_one_repeat(count, test_ratio)
             limits = widened(limits, _skewed_limits(mean, half_width(one_repeat), scale))
@@ -141,30 +149,45 @@ def mean_of_splits(
     return estimate(mean, limits, method, confidence.level)
 
 
-def sparse_scale(
-    values: Array, test_ratio: float, metric: str, class_terms: Array | None = None
-) -> str | None:
-    """Return the scale, "logit" or "log", for a mean too near a bound for symmetric limits.
+def sparse_scale(models: Iterable[SplitScores], test_ratio: float, metric: str) -> str | None:
+    """Return "logit" or "log" if any model's mean is too near a bound for symmetric limits.
 
-    It is None if the mean is not that near.
-
-    A few cases of the rare class then decide the metric. Accuracy and the other losses keep
-    their plain intervals.
+    A few cases of the rare class then decide the metric. All the models get that scale, so that
+    their intervals can be compared. It is None if no mean is that near.
     """
-    mean = float(values.mean())
-    variance = _variance(values, len(values), test_ratio, class_terms)
-    is_repeated = _splits_in_one_repeat(len(values), test_ratio) < len(values)
-    most = _SPARSE_IF_REPEATED if is_repeated else _SPARSE
+    measured = [scores for scores in models if np.isfinite(scores.values).all()]
+    if not measured:
+        return None
+    if is_negated(metric):
+        metric = metric.removeprefix("neg_")
+        measured = [scores._replace(values=-scores.values) for scores in measured]
+    count = len(measured[0].values)
+    is_repeated = _splits_in_one_repeat(count, test_ratio) < count
+    every_value = np.concatenate([scores.values for scores in measured])
+    scale = _scale_for(metric, every_value, is_repeated)
+    if scale is None:
+        return None
+
+    most = _SPARSE_IF_REPEATED if is_repeated and metric not in _AREAS else _SPARSE
+    for values, class_terms in measured:
+        mean = float(values.mean())
+        # By the delta method, a standard error on the scale is the plain one over this.
+        slope = mean if scale == "log" else mean * (1 - mean)
+        if slope > 0 and _variance(values, count, test_ratio, class_terms) > most * slope**2:
+            return scale
+    return None
+
+
+def _scale_for(metric: str, values: Array, is_repeated: bool) -> str | None:
+    """Return the scale for a metric with these values. Accuracy and most losses need none."""
     if metric == "log_loss" or (metric == "brier" and is_repeated):
-        return "log" if mean > 0 and variance > most * mean**2 else None
+        return "log" if values.min() >= 0 else None
     is_unknown = metric == "score" or declared(metric) is None
     is_unbounded = bounds_of(metric) == (-math.inf, math.inf)
     may_be_rate = bounds_of(metric) == (0, 1) or (is_unknown and is_unbounded)
     if metric == "accuracy" or is_loss(metric) or not may_be_rate:
         return None
-    if values.min() < 0 or values.max() > 1:
-        return None
-    return "logit" if variance > most * (mean * (1 - mean)) ** 2 else None
+    return "logit" if values.min() >= 0 and values.max() <= 1 else None
 
 
 def _skewed_limits(mean: float, half: float, scale: str) -> Any:

@@ -21,6 +21,8 @@ from evalplots._stats.areas import AUC, Area
 from evalplots._stats.counts import Spread
 from evalplots._stats.horizon_auc import HorizonSample, Ranks
 from evalplots._stats.intervals import (
+    THIN,
+    THIN_AUC,
     Limits,
     are_classes_thin,
     exact_limits,
@@ -192,7 +194,8 @@ def _interval(
         limits = _jackknife_limits(value, spread.bias, half)
         name = "logit DeLong" if area == AUC and sizes.groups is None else "logit jackknife"
         smaller_class = design.pooled(design.sizes.min(axis=1))
-        if method != "logit" and (is_thin(value, smaller_class) or not has_spread):
+        has_few_errors = is_thin(value, smaller_class, THIN_AUC if area == AUC else THIN)
+        if method != "logit" and (has_few_errors or not has_spread):
             model_limits, author = _thin_data_limits(area, value, design, confidence)
             limits = widened(limits, model_limits)
             name += f", widened to {author}'s"

@@ -70,13 +70,14 @@ def mean_difference(gaps: Array, confidence: Confidence) -> Difference:
 def sign_test(gaps: Array, confidence: Confidence) -> Difference:
     """The median of paired differences, with the P value of a two-sided sign test.
 
-    Ties count against a difference, so that the test agrees with the median's interval.
+    As is usual, the test leaves out ties. So where P is small, the interval may still end at 0.
     """
     from scipy.special import bdtr
 
     middle = median(gaps, confidence)
     if len(gaps) < _FEWEST:
         return Difference(middle.value)
-    others = len(gaps) - max(np.count_nonzero(gaps > 0), np.count_nonzero(gaps < 0))
-    p_value = min(2 * float(bdtr(others, len(gaps), 0.5)), 1.0)
+    larger = np.count_nonzero(gaps > 0)
+    smaller = np.count_nonzero(gaps < 0)
+    p_value = min(2 * float(bdtr(min(larger, smaller), larger + smaller, 0.5)), 1.0)
     return Difference(middle.value, middle.low, middle.high, "sign test", middle.level, p_value)

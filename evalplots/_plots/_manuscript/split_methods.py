@@ -1,0 +1,72 @@
+"""What the Methods say of how intervals and tests over splits depart from the plain ones."""
+
+from collections.abc import Iterator, Sequence
+
+from evalplots._plots._manuscript.uses import Use, is_over_splits, which_metrics
+from evalplots._plots._shared.layer import Statement, Topic
+from evalplots._plots._shared.method_names import ONE_REPEAT
+from evalplots._plots._shared.prose import listed
+from evalplots._plots._shared.translations import Translator
+from evalplots.metrics._comparison.metric_names import depends_on_prevalence
+
+_OF_ONE_REPEAT = (
+    "Because repeats reuse the same observations, {} conservatively used the variance correction "
+    "and degrees of freedom of a single repeat."
+)
+_OF_CLASS_PROPORTIONS = (
+    "Because class proportions affect {}, the corresponding tests conservatively used the "
+    "variance correction and degrees of freedom of a single repeat."
+)
+
+
+def split_statements(tr: Translator, uses: Sequence[Use]) -> Iterator[Statement]:
+    """Yield the sentences on limits from another scale, and on counting only one repeat."""
+    over_splits = [use for use in uses if is_over_splits(use)]
+    means = [use for use in over_splits if use.level and not use.is_test]
+    tests = [use for use in over_splits if use.is_test]
+    topic = Topic.TESTS if tests else Topic.AVERAGES
+    for text in (*_of_skewed_means(tr, means), *_of_one_repeat(tr, means, tests)):
+        yield Statement(topic, text)
+
+
+def _of_skewed_means(tr: Translator, means: Sequence[Use]) -> Iterator[str]:
+    """Say which means have intervals that also hold limits from another scale."""
+    for scale, limits in (("logit ", "logit-scale limits"), ("log ", "log-scale limits")):
+        widened = [use for use in means if _skewed_method(use).startswith(scale)]
+        if widened:
+            sentence = "To allow for skewness, CIs for {} were widened to include {}."
+            yield tr(sentence, which_metrics(tr, widened, means), tr(limits))
+
+
+def _skewed_method(mean: Use) -> str:
+    """Return the method to which a mean's interval is widened, or ""."""
+    return next(iter(mean.method.widened_to), "")
+
+
+def _of_one_repeat(tr: Translator, means: Sequence[Use], tests: Sequence[Use]) -> Iterator[str]:
+    """Say which limits and tests count only one repeat of a cross-validation, if any do."""
+    skewed = [use for use in means if _skewed_method(use)]
+    limits_of_one = [use for use in skewed if _skewed_method(use).endswith(ONE_REPEAT)]
+    tests_of_one = [use for use in tests if ONE_REPEAT in use.method.allowances]
+
+    subjects = []
+    if limits_of_one == skewed and skewed:
+        subjects.append(tr("these limits"))
+    elif limits_of_one:
+        subjects.append(tr("these limits for {}", which_metrics(tr, limits_of_one, skewed)))
+
+    if tests_of_one == tests and tests:
+        subjects.append(tr("the t tests"))
+    elif tests_of_one:
+        metrics = which_metrics(tr, tests_of_one, tests)
+        if not subjects and all(map(_has_fixed_proportions, tests_of_one)):
+            yield tr(_OF_CLASS_PROPORTIONS, metrics)
+            return
+        subjects.append(tr("the t tests of {}", metrics))
+    if subjects:
+        yield tr(_OF_ONE_REPEAT, listed(tr, subjects))
+
+
+def _has_fixed_proportions(use: Use) -> bool:
+    """Whether stratified folds may hide a part of a metric's variance."""
+    return use.may_be_stratified and depends_on_prevalence(use.name)
