@@ -29,7 +29,7 @@ _WORD = re.compile(
     rf"{_SHORT_ASIDE}{_CLOSING}* *|"
     rf"{_OPENING}*(?:{_WIDE}|(?:{MATH}|{_INTERVAL}|(?!{_WIDE})[^ ])+?"
     rf"(?:(?<=[_/-])(?=[^\W\d])|(?<=[a-z]{{2}})(?=[A-Z][a-z])|(?= |$|{_WIDE})))"
-    rf"(?:{_CLOSING}|[,.;:)])* *| +"
+    rf"(?:{_CLOSING}|[,.;:)/])* *| +"
 )
 
 

@@ -90,4 +90,5 @@ def test_a_context_holds_for_its_own_thread_and_block_only():
 def test_a_chinese_header_wraps_between_its_terms():
     measurer = TextMeasurer(FontProperties())
     assert measurer.narrowest("强化降压组（事件数/例数）", 10, 2) == "强化降压组\n（事件数/例数）"
+    assert measurer.narrowest("事件数/例数", 10, 2) == "事件数/\n例数"
     assert measurer.narrowest("交互作用 P", 10, 2) == "交互作用 P"

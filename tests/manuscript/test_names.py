@@ -411,8 +411,16 @@ def test_a_legend_explains_the_subgroup_of_missing_values():
 
 def test_a_wrong_key_for_the_outcome_is_answered_with_the_right_one():
     fit = smf.phreg("week ~ age + prio", load_rossi(), status="arrest").fit()
-    with pytest.raises(ValueError, match="use the key 'week'"):
-        ep.plot_odds_ratio(fit, names={"arrest": "Rearrest"})
+    with pytest.raises(ValueError, match="use the key 'arrest'"):
+        ep.plot_odds_ratio(fit, names={"status": "Rearrest"})
+
+
+@pytest.mark.parametrize("key", ["arrest", "week"])
+def test_either_column_of_a_cox_model_names_its_outcome(key):
+    rows = load_rossi()
+    rows.loc[[3, 7], "age"] = np.nan
+    fit = smf.phreg("week ~ age + prio", rows, status="arrest").fit()
+    assert "for rearrest" in ep.caption(ep.plot_odds_ratio(fit, names={key: "Rearrest"}))
 
 
 def test_each_sentence_that_panels_put_in_the_plural_is_one_of_ours():

@@ -46,6 +46,14 @@ def test_auc_is_delongs_on_the_logit_scale():
     assert limits(score) == pytest.approx(newcombe(auc, 212, 357), abs=1e-8)
 
 
+@pytest.mark.parametrize(("outranked", "is_widened"), [(1, True), (3, False)])
+def test_auc_is_widened_only_with_under_two_errors_worth(outranked, is_widened):
+    truth = np.arange(200) >= 100
+    scores = np.arange(200.0)
+    scores[100 : 100 + outranked] = -1  # so that m·A·(1 − A) is 0.99 or 2.91
+    assert ("Newcombe" in metrics.roc(truth, scores).auc.method) == is_widened
+
+
 def test_auc_on_thin_data_is_widened_to_newcombes():
     auc, variance = 0.96875, 0.000240724933378  # R's pROC 1.18
     both = np.array([on_logit_scale(auc, Z * variance**0.5), newcombe(auc, 20, 80)])

@@ -213,7 +213,7 @@ def _renamed(result: EffectCurve, names: Mapping[str, str]) -> EffectCurve:
     if not isinstance(names, Mapping):
         raise TypeError(f"names must map variables to new names; got {type(names).__name__}.")
     design = result._design.with_event_named(names)
-    known = [name for name in (*design.variables, *design.strata, design.outcome) if name]
+    known = [name for name in (*design.variables, *design.strata, *design.outcome_keys) if name]
     for name in names:
         check_choice("Each key of names", name, known)
 

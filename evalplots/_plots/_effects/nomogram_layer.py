@@ -86,7 +86,8 @@ def read_names(result: Nomogram, names: Any) -> dict[str, str]:
     """Read `names=`. A coefficient's own name, such as "sex[T.M]", becomes "sex = M"."""
     if not isinstance(names, Mapping | None):
         raise TypeError(f"names must map variables to new names; got {type(names).__name__}.")
-    known = {term.variable for term in result._terms} | {*result.variables, result._design.outcome}
+    known = {term.variable for term in result._terms}
+    known |= {*result.variables, *result._design.outcome_keys}
     for scale in result._scales:
         if isinstance(scale, LevelScale):
             known |= {*scale.levels, *(f"{scale.variable} = {level}" for level in scale.levels)}

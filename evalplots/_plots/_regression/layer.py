@@ -270,15 +270,21 @@ def draw_smooth_curves(
     looks: Sequence[ArtistProps],
     is_wanted: bool,
 ) -> list[Artist]:
-    """Draw each series' curve, and return those lines. A dot stands for a series that has none."""
+    """Draw each series' curve, and return what stands for the series in the legend.
+
+    That is its line, or else a dot. A lone model gets a dot too, as its name beside a line would
+    make the smooth curve seem to be the model's own.
+    """
     handles: list[Artist] = []
     for name, cloud, look in zip(layer.names, clouds, looks, strict=True):
         x, y = cloud.smooth() if is_wanted else ((), ())
+        handle: Artist | None = None
         if len(x):
             layer.smoothed.append(name)
-            handles.append(add_line(state, x, y, **look))
-        else:
-            handles.append(add_dots(state, [], [], look["color"], gid="evalplots:swatch"))
+            handle = add_line(state, x, y, **look)
+        if handle is None or (name and count_series(state) == 1):
+            handle = add_dots(state, [], [], look["color"], gid="evalplots:swatch")
+        handles.append(handle)
     return handles
 
 

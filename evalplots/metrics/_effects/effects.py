@@ -447,7 +447,7 @@ def _renamed(result: Effects, names: Mapping[Any, Any]) -> Effects:
     # Arms, outcomes and the variables that a study's fit adjusts for have no rows.
     without_rows = set(result._arms or ())
     for design in result._designs.values():
-        without_rows.add(design.outcome)
+        without_rows.update(design.outcome_keys)
         if design.term:
             without_rows.update(design.variables)
     row_names = [old for old in new_names if old not in without_rows]

@@ -36,6 +36,7 @@ class Design:
     variables: tuple[str, ...] = ()  # all of them, also those that are not drawn
     fits: int = 1  # of a list, in which no variable is adjusted for another fit's
     outcome: str = ""  # as the model names it
+    event_column: str = ""  # if the model is named after its times, and this can be found
     event_name: str = ""  # the user's, through `names=`
     is_ordinal: bool = False
     term: tuple[str, str | None] | None = None  # where each row has a fit: its term and step
@@ -45,9 +46,15 @@ class Design:
     kind: str = ""  # such as "logistic regression", if it has a usual name
     libraries: tuple[str, ...] = ()  # that fitted it, by the names of their packages
 
+    @property
+    def outcome_keys(self) -> list[str]:
+        """The keys by which `names=` can name the outcome."""
+        return [key for key in (self.event_column, self.outcome) if key]
+
     def with_event_named(self, names: Mapping[str, str]) -> "Design":
         """Return the design with the new name that `names` has for its outcome, if any."""
-        return replace(self, event_name=str(names.get(self.outcome, self.event_name)))
+        given = (names[key] for key in self.outcome_keys if key in names)
+        return replace(self, event_name=str(next(given, self.event_name)))
 
 
 def shared_kind(designs: Iterable[Design]) -> str:
@@ -58,7 +65,7 @@ def shared_kind(designs: Iterable[Design]) -> str:
 
 def outcome_hint(designs: Iterable[Design]) -> str:
     """Return the advice on how `names=` names these models' outcome; "" if none is known."""
-    outcomes = dict.fromkeys(design.outcome for design in designs if design.outcome)
+    outcomes = dict.fromkeys(design.outcome_keys[0] for design in designs if design.outcome_keys)
     if not outcomes:
         return ""
     return f"To name the outcome, use the key {listing(outcomes)}, by which the model knows it."

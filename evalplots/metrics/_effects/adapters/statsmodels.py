@@ -197,9 +197,21 @@ def _design(result: Any, measure: str) -> Design:
         sample,
         dropped,
         outcome=variable or levels[0],
+        event_column=_status_column(model) if kind == "PHReg" else "",
         is_stratified=is_stratified,
         kind=_kind(model),
     )
+
+
+def _status_column(model: Any) -> str:
+    """Return the column of a Cox model's frame that equals its status, whose name PHReg drops."""
+    frame = getattr(model.data, "frame", None)
+    dropped = getattr(model.data, "missing_row_idx", [])
+    for column in headers_of(frame) or ():
+        values = np.delete(np.asarray(model.data.frame[column]), dropped)
+        if values.dtype.kind in "biuf" and np.array_equal(values, model.status):
+            return str(column)
+    return ""
 
 
 def _kind(model: Any) -> str:
