@@ -452,3 +452,22 @@ def test_the_competing_events_of_two_figures_stay_apart():
     both = ep.methods(incidence("relapse", "death"), incidence("stroke", "bleeding"))
     assert "incidences of relapse and stroke were estimated" in both
     assert "in each case treating the other events as competing risks" in both
+
+
+def test_clustered_calibration_does_not_claim_hc3():
+    groups = np.arange(len(Y)) // 2
+    assert "HC3" in ep.methods(ep.plot_calibration(Y, SCORES["Bayes"]))
+    clustered = ep.methods(
+        ep.plot_calibration(Y, SCORES["Bayes"], groups=groups, ax=plt.figure().gca())
+    )
+    assert "HC3" not in clustered
+    assert "the linear approximation to a leave-one-cluster-out jackknife" in clustered
+
+
+def test_each_segmentation_metric_has_its_summary_and_its_interval_in_one_sentence():
+    models = ep.metrics.segmentation(*samples.organs(1))
+    _, (top, bottom) = plt.subplots(2)
+    ep.plot_case_scores(models, ax=top)
+    text = ep.methods(ep.plot_case_scores(models, metric="hd95", ax=bottom).figure)
+    assert "by their mean, with 95% confidence intervals (CIs) based on Gaffke's" in text
+    assert "HD95 were summarised across observations by their median, with 95% CIs based on" in text

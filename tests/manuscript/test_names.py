@@ -426,3 +426,17 @@ def test_either_column_of_a_cox_model_names_its_outcome(key):
 def test_each_sentence_that_panels_put_in_the_plural_is_one_of_ours():
     for singular in _PLURAL_OPENINGS:
         assert any(phrase.startswith(singular) for phrase in translations()), singular
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("Vision transformer", "the vision transformer"),
+        ("Optometrist", "the optometrist"),
+        ("Atlas-based", "the atlas-based method"),
+        ("CT-based", "the CT-based method"),
+    ],
+)
+def test_a_model_or_a_reader_gets_its_article(name, words):
+    ax = ep.plot_roc([0, 1, 0, 1], {name: [1, 3, 2, 4]})
+    assert f"curve for {words}" in ep.caption(ax)

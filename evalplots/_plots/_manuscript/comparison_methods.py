@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from evalplots._plots._manuscript.sources import Source
 from evalplots._plots._manuscript.uses import (
+    LESS_FREQUENT,
     MethodFor,
     Use,
     by_method,
@@ -102,6 +103,8 @@ def _of_degrees_of_freedom(tr: Prose, tests: Sequence[Use]) -> Iterator[str]:
     clusters = tr.names.clusters or tr("clusters")
     for use in limited:
         counted = tr(use.df_rule, clusters if use.clusters else tr("observations"))
+        if use.clusters and use.df_rule == LESS_FREQUENT:
+            counted = tr("{} in any of their observations", counted)
         if use.df and use.df % 1 == 0 and len(numbers) == 1 and not has_weights:
             sentence = (
                 "To be conservative, the t test used {} degrees of freedom (the number of {}, "

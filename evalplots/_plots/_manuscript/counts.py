@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from statistics import multimode
 from typing import NamedTuple
 
 from evalplots._inputs.censoring import Horizon
@@ -187,7 +188,8 @@ def _with_follow_up(tr: Translator, size: str, samples: Sequence[Sample]) -> str
     times = sorted(time for time in by_time if time is not None)
     if None in by_time:  # the totals, which a key of survival curves has too
         events, horizon = by_time[None]
-        early = by_time[times[0]] if len(times) == 1 else None
+        main = multimode(each.horizon.time for each in counted if each.horizon.time is not None)
+        early = by_time[main[0]] if len(main) == 1 else None  # the horizon of most panels
         return tr("{0}; {1}", size, outcomes_in_words(tr, events, horizon, early))
     if len(times) > 1:
         return _with_several_horizons(tr, size, [by_time[time] for time in times])

@@ -79,7 +79,7 @@ def _heading_of_models(
     outcome = outcome_of(tr, states)
     task = task_in_words(tr, _samples_in(states)) if have_one_outcome(states) else ""
     tools = [layer for layer in layers if layer.is_said_by_subject]  # such as a nomogram
-    if len(tools) == 1 and outcome and models == tr("the model"):
+    if len(tools) == 1 and outcome and models in ("", tr("the model")) and _have_one_score(states):
         return tr("{}, and its performance.", tools[0].title(tr, is_several=False))
     if task and models:
         return tr("Performance of {} in {}.", models, task)

@@ -101,18 +101,28 @@ def _of_intervals(
         alike = [use for use in intervals if (use.topic, use.level) == (topic, level)]
         methods = by_method(tr, alike)
         percent = tr.percentage(level or 0)
-        if len(methods) == 1 or tr.lang.startswith("zh"):  # which repeats the subject
-            sentence = "The {} CIs for {} were based on {}."
-            texts = (tr(sentence, percent, metrics, method) for method, metrics in methods)
-            text = tr("{}.", clauses(tr, (without_stop(tr, each) for each in texts)))
-        else:
-            text = tr("The {} CIs were based on {}.", percent, method_list(tr, methods))
+        text = _intervals_sentence(tr, percent, methods)
         others = [use for use in intervals if use.topic == topic and use.level != level]
         if others:
             text = tr("{}, {}", scope_of(tr, names_of(alike), names_of(others)), continued(text))
         elif topic == Topic.AVERAGES and has_other_intervals:
             text = tr("{}, {}", split_scope(tr, alike), continued(text))
         yield Statement(topic, text)
+
+
+def _intervals_sentence(tr: Translator, percent: str, methods: Sequence[MethodFor]) -> str:
+    """Return words such as "The 95% CIs for A were based on this, and those for B on that."."""
+    sentence = "The {} CIs for {} were based on {}."
+    first, *others = (
+        without_stop(tr, tr(sentence, percent, metrics, method)) for method, metrics in methods
+    )
+    if tr.lang == "en" and others:
+        *middle, last = (f"those for {metrics} on {method}" for method, metrics in methods[1:])
+        separator = "; " if middle else ", "
+        return separator.join([first, *middle, f"and {last}."])
+    if others and not tr.lang.startswith("zh"):  # which repeats the subject
+        return tr("The {} CIs were based on {}.", percent, method_list(tr, methods))
+    return tr("{}.", clauses(tr, [first, *others]))
 
 
 def amendment_statements(
@@ -225,6 +235,8 @@ def _cluster_sentence(tr: Prose, uses: Sequence[Use]) -> str:
     )
     if approximated and approximated == clustered:
         method = tr("the linear approximation to {}", method)
+    elif len({use.metric for use in approximated}) > 2:  # too many for an exception
+        method = tr("{} or its linear approximation", method)
     elif approximated:
         method = tr(
             "{} (or, for {}, its linear approximation)", method, metrics_of(tr, approximated)
@@ -267,7 +279,7 @@ def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[Use]) -
         sentence = "{}, {} for {} were made {}; point estimates were not corrected for optimism."
         metrics = metrics_of(tr, simultaneous)
         if _are_all_of_labels(simultaneous, uses):
-            metrics = tr("these metrics")
+            metrics = tr("the classification metrics")
         text = tr(sentence, tr(scope), what, metrics, band)
         yield tr("{}, {}", tr("Where indicated"), continued(text)) if with_plain_inference else text
     if with_plain_inference:

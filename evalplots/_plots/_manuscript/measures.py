@@ -140,7 +140,9 @@ def opening_statements(
     for each in openings:
         if each not in short[1:]:
             text = _in_one_sentence(tr, short if each in short else [each])
-            yield Statement(each.topic, text, each.introduces)
+            # A segmentation's intervals are of its summaries, which later sentences introduce.
+            introduces = () if each.topic == Topic.SEGMENTATION else each.introduces
+            yield Statement(each.topic, text, introduces)
 
 
 def _openings(tr: Translator, sources: Sequence[Source]) -> Iterator[_Opening]:

@@ -225,7 +225,7 @@ def _definitions(
         statements = [each for series in layer.series for each in layer.methods(tr, series)]
         statements += [each for each in _of_marks_or_table(tr, source) if each.item]
         for statement in statements:
-            frame = statement._replace(item="", short_text="")
+            frame = statement._replace(item="", short_text="", introduces=())
             joining.setdefault(frame, []).append(statement)
             layers.setdefault(frame, []).append(source)
 
@@ -240,7 +240,8 @@ def _definitions(
             text = joining[frame][0].short_text or text
         if frame.is_of_splits and has_unsplit:
             text = tr("{}, {}", tr("Where indicated"), continued(text))
-        definitions[frame._replace(text=text)] = holds_for
+        introduces = sorted({name for each in joining[frame] for name in each.introduces})
+        definitions[frame._replace(text=text, introduces=tuple(introduces))] = holds_for
     return definitions
 
 

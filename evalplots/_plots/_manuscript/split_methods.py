@@ -14,8 +14,8 @@ _OF_ONE_REPEAT = (
     "and degrees of freedom of a single repeat."
 )
 _OF_CLASS_PROPORTIONS = (
-    "Because class proportions affect {}, the corresponding tests conservatively used the "
-    "variance correction and degrees of freedom of a single repeat."
+    "Because stratified folds can understate the variability of {}, the corresponding tests "
+    "conservatively used the variance correction and degrees of freedom of a single repeat."
 )
 
 

@@ -31,6 +31,7 @@ _T_TESTS = (
     "paired infinitesimal t",
 )
 _NEAR_ONE = 0.9
+LESS_FREQUENT = "{} with the less frequent outcome"
 # What sets some estimates of a metric apart from its others, where no name does.
 _DESIGNS = {
     CENSORING: "{} with censoring",
@@ -129,7 +130,7 @@ def _df_rule(layer: Layer[Any]) -> str:
     if any(result._is_multilabel for result in comparisons):
         return "{} in the minority for the most balanced label"
     if all(result._sample.events is not None for result in comparisons):
-        return "{} with the less frequent outcome"
+        return LESS_FREQUENT
     return "{} outside the largest class"
 
 

@@ -154,7 +154,7 @@ class PointsLayer(CaseLayer[Regression]):
             text = tr("The limits were the mean ± 1.96 standard deviations of the differences.")
             if series.result._sample.groups:
                 variances = tr("the within- and between-subject variances")
-                sentence = "{}, combining {} of the repeated measurements."
+                sentence = "{}, combining {}."
                 text = tr(
                     sentence, without_stop(tr, text), cited(variances, "Bland & Altman, 2007")
                 )
@@ -166,7 +166,10 @@ class PointsLayer(CaseLayer[Regression]):
         if series.name not in self.smoothed or not can_be_seen(state, "curve"):
             return
         smoother = cited(tr("locally weighted linear regression"), "Cleveland, 1979")
-        sentence = "Smooth curves were fitted by {}, with a span of two thirds."
+        sentence = (
+            "Smooth curves were fitted by {}, with a span of two thirds and no robustness "
+            "iterations."
+        )
         yield Statement(Topic.CALIBRATION, tr(sentence, smoother))
         if state.ax.get_xscale() == "log":
             sentence = "On logarithmic axes, the curves were fitted to the logarithms."

@@ -189,7 +189,8 @@ def parts_of_method(method: str, metric: Metric, *, is_test: bool = False) -> Me
     if CENSORING in allowances:  # DeLong's method knows no censoring
         base = base.replace("DeLong", "influence")
     if metric.printed_as == "coefficient":  # of calibration, whose sandwich is of this form
-        base = base.replace("robust", "HC3")
+        # The sentence on clusters says where their standard errors come from.
+        base = base.replace(", robust", "" if CLUSTERED in allowances else ", HC3")
     if allowances & {WEIGHTED, CLUSTERED}:  # which the methods as published know nothing of
         base = _FOR_DESIGNS.get(base, base)
     if is_test:

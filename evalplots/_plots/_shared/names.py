@@ -44,13 +44,16 @@ _NOUN_ENDINGS = (
         "ction",
         "ssion",
         "ology",
-        "logist",
         "therapy",
         "graphy",
         "metry",
         "scopy",
         "ectomy",
     ),
+)
+_PROFESSION_ENDINGS = (
+    *("logist", "iatrist", "metrist", "scopist", "therapist"),
+    *("grapher", "trician", "chnician"),
 )
 _ABSTRACT_ENDINGS = ("ance", "ence", "ility", "ivity", "ment", "ness", "sion", "tion")
 _LONGEST_PLACE = 8  # with such an ending, as Florence has
@@ -127,6 +130,8 @@ def names_in_prose(tr: Translator, names: Iterable[str], peers: Iterable[str] = 
 
 def as_a_model(name: str) -> str:
     """Return a model's name such as "Combined" with the noun that it lacks; any other as it is."""
+    if name.endswith("-based"):
+        return f"{name} method"
     return f"{name.lower()} model" if name.lower() in _words("models") else name
 
 
@@ -204,7 +209,7 @@ def _is_noun(word: str) -> bool:
     nouns = _words("nouns") | _words("conditions") | _words("counted")
     is_abstract = len(word) > _LONGEST_PLACE and word.endswith(_ABSTRACT_ENDINGS)
     is_listed = word in nouns or word.removesuffix("s") in nouns
-    return is_listed or is_abstract or word.endswith(_NOUN_ENDINGS)
+    return is_listed or is_abstract or word.endswith((*_NOUN_ENDINGS, *_PROFESSION_ENDINGS))
 
 
 def _is_plain_noun(word: str) -> bool:
@@ -227,7 +232,7 @@ def needs_article(name: str, is_alone: bool) -> bool:
         return True
     if last in _NETWORKS:
         return is_alone or len(words) > 1
-    return last.islower() and (last in _words("counted") or last.endswith("logist"))
+    return last.islower() and (last in _words("counted") or last.endswith(_PROFESSION_ENDINGS))
 
 
 def kind_of_label(label: str) -> LabelKind:

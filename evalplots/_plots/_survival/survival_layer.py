@@ -264,6 +264,8 @@ class SurvivalLayer(Layer[Survival]):
             return tr("Kaplan–Meier estimates of the cumulative incidence of {}", topic)
         if self.rises:
             return tr("Kaplan–Meier estimates of cumulative incidence")
+        if topic.endswith("率"):  # a Chinese rate cannot qualify the curves, as survival can
+            return tr("{} ({})", tr("Kaplan–Meier curves"), topic)
         if is_several or len(self.result.curves) > 1:
             return tr("Kaplan–Meier curves of {}", topic) if topic else tr("Kaplan–Meier curves")
         return tr("Kaplan–Meier curve of {}", topic) if topic else tr("Kaplan–Meier curve")

@@ -215,21 +215,6 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
     def methods(self, tr: Translator, series: Series[Segmentation]) -> Iterator[Statement]:
         name = metric_in_prose(tr, self.rows.metric)
         is_distance = self.rows.metric in DISTANCES
-        is_mean = self.rows.header == "Mean"
-        sentence = (
-            "Each structure was scored separately, and scores were summarised across "
-            "observations by {}."
-        )
-        yield Statement(
-            Topic.SEGMENTATION,
-            tr(sentence, EACH_CLAUSE),
-            item=tr("the mean for the {}" if is_mean else "the median for the {}", name),
-            short_text=tr(sentence, tr("their mean" if is_mean else "their median")),
-        )
-        if None in self.rows.names:
-            sentence = "An overall value was obtained by averaging the {} over the structures."
-            yield Statement(Topic.SEGMENTATION, tr(sentence, ALL_OF), item=name)
-
         definitions = list(region_sentences(tr, series.result))
         if self.rows.metric == "surface_dice":
             definitions += surface_dice_methods(tr, self.results[0], self.unit)
@@ -243,12 +228,23 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
             value = tr("infinity for the {}" if is_distance else "0 for the {}", name)
             text = tr("A missed structure was scored as {}.", EACH_CLAUSE)
             yield Statement(Topic.SEGMENTATION, text, item=value)
-        if self.rows.tests and not is_mean:
-            sentence = "For the {}, the difference between models was the median paired difference."
-            yield Statement(Topic.SEGMENTATION, tr(sentence, ALL_OF), item=name)
         if is_distance and self.rows.tests and models_with_misses > 1:
             sentence = "Where both models missed a structure, their difference was taken as zero."
             yield Statement(Topic.AMENDMENTS, tr(sentence))
+        text = self._summary_sentence(tr)
+        yield Statement(Topic.SEGMENTATION, text, introduces=(self.rows.metric,), item=name)
+
+    def _summary_sentence(self, tr: Translator) -> str:
+        """Say how the cases' values were summarised, with a mark in place of the metrics."""
+        is_mean = self.rows.header == "Mean"
+        values = tr("values of the {}", ALL_OF)
+        if self.rows.tests and not is_mean:
+            values = tr("{} and their paired differences", values)
+        scope = "For each structure"
+        if None in self.rows.names:
+            scope = "For each structure and for the average over structures"
+        sentence = "{}, {} were summarised across observations by {}."
+        return tr(sentence, tr(scope), values, tr("their mean" if is_mean else "their median"))
 
 
 @tabulates(Segmentation)
