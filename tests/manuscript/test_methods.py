@@ -272,10 +272,8 @@ def test_censoring_weights_are_claimed_only_for_the_metrics_that_use_them():
     outcome = ep.Censored(outcome.time, outcome.event, horizon=2)
     risk = samples.sigmoid(risks["Cox"] - 3)
     text = ep.methods(ep.plot_calibration(outcome, risk), ep.plot_decision_curve(outcome, risk))
-    weighted = (
-        "of the calibration slope, the calibration intercept and the Brier score used inverse"
-    )
-    assert weighted in text
+    assert "Estimates of the calibration slope and intercept used inverse" in text
+    assert "measured by the censoring-weighted Brier score" in text
     assert "Observed risks for O/E were estimated by the Kaplan–Meier method" in text
     assert "using Kaplan–Meier estimates of risk" in text
     assert "Estimates of the AUC used inverse" in ep.methods(ep.plot_roc(outcome, risk))
@@ -372,7 +370,10 @@ def test_one_repeat_is_claimed_only_for_the_tests_that_count_one():
     ax = ep.plot_cv_scores(folds, cv=cv, reference="A")
     methods = [ep.results(ax)[0].difference("B", "A", key).method for key in ("accuracy", "auc")]
     assert ["one repeat" in method for method in methods] == [False, True]
-    assert "these limits and the t tests of the AUC conservatively used" in ep.methods(ax)
+    assert (
+        "these limits and the t tests of the AUC used the variance correction and degrees of "
+        "freedom of a single 5-fold cross-validation."
+    ) in ep.methods(ax)
 
 
 def survival_validation(horizon):
@@ -469,5 +470,31 @@ def test_each_segmentation_metric_has_its_summary_and_its_interval_in_one_senten
     _, (top, bottom) = plt.subplots(2)
     ep.plot_case_scores(models, ax=top)
     text = ep.methods(ep.plot_case_scores(models, metric="hd95", ax=bottom).figure)
-    assert "by their mean, with 95% confidence intervals (CIs) based on Gaffke's" in text
-    assert "HD95 were summarised across observations by their median, with 95% CIs based on" in text
+    assert "as means (per structure), with 95% confidence intervals (CIs) based on Gaffke" in text
+    assert "HD95 are reported as medians (per structure), with 95% CIs based on order" in text
+
+
+def test_later_metrics_are_said_to_have_the_same_censoring_weights():
+    outcome, risks = samples.survival(["Cox"])
+    outcome = ep.Censored(outcome.time, outcome.event, horizon=2)
+    models = {"Cox": samples.sigmoid(risks["Cox"] - 3)}
+    ax = ep.compare_models(outcome, models, metrics=["auc", "sensitivity"], threshold=0.1)
+    text = ep.methods(ax)
+    assert text.index("Estimates of the AUC used inverse") < text.index("by sensitivity")
+    assert text.index("by sensitivity") < text.index("weights were used for sensitivity.")
+
+
+def test_degrees_of_freedom_name_the_outcome_that_they_count():
+    groups = np.arange(len(Y)) // 2
+    truth = np.where(Y, "Glaucoma", "Healthy")
+    rows = {"pos_label": "Glaucoma", "groups": groups, "reference": "Bayes"}
+    _, (left, right) = plt.subplots(1, 2)
+    models = {name: SCORES[name] for name in ("Bayes", "Forest")}
+    ep.compare_models(truth, models, kind="roc", ax=left, **rows)
+    ep.compare_models(truth, models, metrics=["sensitivity", "specificity"], ax=right, **rows)
+    subjects = ("eyes", "patients")
+    df = len(set(groups[Y == 1])) - 1
+    assert (
+        f"{df} degrees of freedom (the number of patients with glaucoma in any of their eyes, minus"
+    ) in ep.methods(left.figure, subjects=subjects)
+    assert ep.caption(left.figure, subjects=subjects).count("with Bayes") == 1

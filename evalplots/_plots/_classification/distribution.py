@@ -25,6 +25,7 @@ from evalplots._plots._shared.footnotes import close
 from evalplots._plots._shared.layer import Series, begin, can_be_seen, tabulates
 from evalplots._plots._shared.names import split_unit
 from evalplots._plots._shared.operating_points import draw_threshold_line
+from evalplots._plots._shared.prose import models_in_prose
 from evalplots._plots._shared.records import ROC_RATES, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import (
@@ -292,8 +293,14 @@ class DistributionLayer(CaseLayer[ScoreDistribution]):
         return not any(_is_aimed_at_recall(point) for _, point in self.points())
 
     def title(self, tr: Translator, is_several: bool) -> str:
-        is_marker = split_unit(*self.names)[1]  # whose values are no scores
-        return tr("Distribution of the values by outcome" if is_marker else self.subject)
+        if self.is_named_in_title:
+            return tr("Distribution of {} by outcome", models_in_prose(tr, self.names))
+        return tr(self.subject)
+
+    @property
+    def is_named_in_title(self) -> bool:
+        # A name with a unit is a marker's, whose values are no scores.
+        return bool(split_unit(*self.names)[1])
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         if self.points() and can_be_seen(state, "guide"):

@@ -386,8 +386,8 @@ class DetectorTradeoffLayer(_MetricsLayer[Detection]):
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
         sentence = (
-            "At each confidence threshold, detections of all classes were pooled, and matched at "
-            "an IoU of at least {}."
+            "Precision and recall at each confidence threshold were calculated from counts summed "
+            "over the classes, at an IoU threshold of {}."
         )
         return matching_statements(tr, series.result, sentence)
 

@@ -188,10 +188,6 @@ class CvLayer(Layer[CvScores]):
         yield from dot_sentences(tr, self, state)
         yield from constant_score_sentences(tr, self.results[0]._as_shown())
 
-    @property
-    def may_be_stratified(self) -> bool:
-        return self.results[0].is_stratified is not False
-
     def models_by_estimate(self) -> Mapping[tuple[bool, float], str]:
         return models_by_estimate(self.results[0])
 

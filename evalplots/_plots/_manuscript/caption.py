@@ -61,6 +61,7 @@ Panels = tuple[AxesState, ...]
 _SYNONYMS = (("Recall", "Sensitivity"), ("Precision", "PPV"))
 _LINKS = {"en": "; ", "zh": "，", "zh-TW": "，"}  # of a panel's opening with its first sentence
 _PLURAL_OPENINGS = {
+    "The P value is for the comparison with ": "P values are for comparisons with ",
     "The P value is ": "P values are ",
     "The key gives ": "Keys give ",
     "The curve is ": "Each curve is ",
@@ -203,6 +204,13 @@ def _sentences_by_panels(
         ]
         for sentence in dict.fromkeys(sentences):
             panels_of_sentence.setdefault(sentence, []).append(state)
+
+    # One panel may have a single P value, and another several of the same kind.
+    for sentence in list(panels_of_sentence):
+        plural = _for_several_panels(sentence)
+        if plural != sentence and plural in panels_of_sentence:
+            sharing = {*panels_of_sentence.pop(sentence), *panels_of_sentence[plural]}
+            panels_of_sentence[plural] = [state for state in states if state in sharing]
 
     by_panels: dict[Panels, list[str]] = {}
     for sentence, panels in panels_of_sentence.items():

@@ -21,6 +21,7 @@ from evalplots._plots._shared.method_names import (
     WEIGHTED,
     in_words,
 )
+from evalplots._plots._shared.names import kind_of_label, name_in_prose
 from evalplots._plots._shared.prose import Prose, continued, either, listed, without_stop
 from evalplots._plots._shared.translations import Translator
 
@@ -102,9 +103,7 @@ def _of_degrees_of_freedom(tr: Prose, tests: Sequence[Use]) -> Iterator[str]:
     numbers = {use.df for use in tests if use.df is not None}
     clusters = tr.names.clusters or tr("clusters")
     for use in limited:
-        counted = tr(use.df_rule, clusters if use.clusters else tr("observations"))
-        if use.clusters and use.df_rule == LESS_FREQUENT:
-            counted = tr("{} in any of their observations", counted)
+        counted = _counted_for_df(tr, use, clusters, has_weights)
         if use.df and use.df % 1 == 0 and len(numbers) == 1 and not has_weights:
             sentence = (
                 "To be conservative, the t test used {} degrees of freedom (the number of {}, "
@@ -117,6 +116,17 @@ def _of_degrees_of_freedom(tr: Prose, tests: Sequence[Use]) -> Iterator[str]:
                 "To be conservative, degrees of freedom for t tests were {} of {}, minus one."
             )
             yield tr(sentence, size, counted)
+
+
+def _counted_for_df(tr: Translator, use: Use, clusters: str, has_weights: bool) -> str:
+    """Return words such as "patients with glaucoma", whose number sets the degrees of freedom."""
+    counted = clusters if use.clusters else tr("observations")
+    if use.df_rule != LESS_FREQUENT:
+        return tr(use.df_rule, counted)
+    words = tr(LESS_FREQUENT, counted)
+    if tr.lang == "en" and kind_of_label(use.rarer_outcome) == "noun" and not has_weights:
+        words = f"{counted} with {name_in_prose(tr, use.rarer_outcome)}"
+    return tr("{} in any of their observations", words) if use.clusters else words
 
 
 def _of_thin_data(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
@@ -162,6 +172,10 @@ def _of_differences(tr: Translator, tests: Sequence[Use], is_adjusted: bool) -> 
     """Yield the sentences on the intervals that go with the tests."""
     with_intervals = [use for use in tests if use.has_interval]
     if not with_intervals:
+        return
+    if all(use.topic == Topic.SUMMARIES for use in with_intervals):  # whose sentences have them
+        if is_adjusted:
+            yield tr("CIs were not adjusted.")
         return
     levels = either(tr, (tr.percentage(use.level) for use in with_intervals if use.level))
     text = tr("Differences are reported with the corresponding {} CIs.", levels)

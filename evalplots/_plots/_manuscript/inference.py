@@ -115,7 +115,7 @@ def widening_sentences(
         if has_plain_intervals:
             yield _where_widened(tr, points)
         else:
-            yield tr("CIs at the threshold are widened to allow for that choice.")
+            yield tr("CIs at the threshold are widened to allow for its selection.")
     if any(map(is_test, widened)):
         yield tr("P values at the threshold are corrected for its choice, and are conservative.")
 

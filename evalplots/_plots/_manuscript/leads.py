@@ -65,7 +65,7 @@ def _opening(
     horizons = [horizon for layer in layers for horizon in layer.horizons()]
     if horizons and not first.names_horizon:
         subject = tr("{0} at {1}", subject, times_in_words(tr, horizons))
-    if models and names_models:
+    if models and names_models and not first.is_named_in_title:
         has_tail = first.ends_with_names or bool(first.names_horizon and horizons)
         subject = _for_models(tr, subject, models, has_tail)
     if first.by is not None:

@@ -140,9 +140,7 @@ def opening_statements(
     for each in openings:
         if each not in short[1:]:
             text = _in_one_sentence(tr, short if each in short else [each])
-            # A segmentation's intervals are of its summaries, which later sentences introduce.
-            introduces = () if each.topic == Topic.SEGMENTATION else each.introduces
-            yield Statement(each.topic, text, introduces)
+            yield Statement(each.topic, text, each.introduces)
 
 
 def _openings(tr: Translator, sources: Sequence[Source]) -> Iterator[_Opening]:
@@ -153,10 +151,9 @@ def _openings(tr: Translator, sources: Sequence[Source]) -> Iterator[_Opening]:
             by_key = by_topic.setdefault(topic_of(metric, source.layer), {})
             by_key.setdefault(metric_key(metric), []).append(metric)
 
-    is_censored = _is_auc_time_dependent(sources)
     for topic in sorted(by_topic.keys() & _OPENINGS.keys()):
         metrics = _in_order(by_topic[topic].values())
-        names = [_full_name(tr, synonyms, is_censored) for synonyms in metrics]
+        names = [_full_name(tr, synonyms, sources) for synonyms in metrics]
         times = [_times_of(tr, synonyms[0], sources) for synonyms in metrics]
         aspect = tr(_OPENINGS[topic][0])
         if len(set(times)) == 1:
@@ -239,18 +236,18 @@ def earliest_topic(named: Iterable[tuple[str, Topic]], first: Topic) -> Topic:
     return max([first, *abbreviated])
 
 
-def _is_auc_time_dependent(sources: Sequence[Source]) -> bool:
-    """Whether every AUC is that of a censored outcome."""
+def is_always_censored(name: str, sources: Sequence[Source]) -> bool:
+    """Whether the metric of this name is of a censored outcome wherever it is shown."""
     samples = [
         cases.sample
         for source in sources
-        if any(metric.known_name == "auc" for metric in metrics_shown(source))
+        if any(metric.known_name == name for metric in metrics_shown(source))
         for cases in source.layer.cases()
     ]
     return bool(samples) and all(sample and sample.horizon for sample in samples)
 
 
-def _full_name(tr: Translator, synonyms: list[Metric], is_censored: bool) -> str:
+def _full_name(tr: Translator, synonyms: list[Metric], sources: Sequence[Source]) -> str:
     """Return what introduces a metric: its name in full, with its abbreviation and its synonyms."""
     metric = synonyms[0]
     name = metric_in_prose(tr, metric)
@@ -262,6 +259,9 @@ def _full_name(tr: Translator, synonyms: list[Metric], is_censored: bool) -> str
         return cited(tr("{} over all follow-up", name), "Harrell et al., 1982")
     if metric.name in _LIMITS:
         return cited(_with_article(tr, tr("95% limits of agreement")), "Bland & Altman, 1986")
+    is_censored = is_always_censored(metric.known_name, sources)
+    if metric.known_name == "brier" and is_censored:
+        return tr("the censoring-weighted Brier score")
 
     spellings = (metric_in_prose(tr, each) for each in synonyms)
     other_names = list(dict.fromkeys(each for each in spellings if each.lower() != name.lower()))

@@ -7,16 +7,6 @@ from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.method_names import ONE_REPEAT
 from evalplots._plots._shared.prose import listed
 from evalplots._plots._shared.translations import Translator
-from evalplots.metrics._comparison.metric_names import depends_on_prevalence
-
-_OF_ONE_REPEAT = (
-    "Because repeats reuse the same observations, {} conservatively used the variance correction "
-    "and degrees of freedom of a single repeat."
-)
-_OF_CLASS_PROPORTIONS = (
-    "Because stratified folds can understate the variability of {}, the corresponding tests "
-    "conservatively used the variance correction and degrees of freedom of a single repeat."
-)
 
 
 def split_statements(tr: Translator, uses: Sequence[Use]) -> Iterator[Statement]:
@@ -58,15 +48,15 @@ def _of_one_repeat(tr: Translator, means: Sequence[Use], tests: Sequence[Use]) -
     if tests_of_one == tests and tests:
         subjects.append(tr("the t tests"))
     elif tests_of_one:
-        metrics = which_metrics(tr, tests_of_one, tests)
-        if not subjects and all(map(_has_fixed_proportions, tests_of_one)):
-            yield tr(_OF_CLASS_PROPORTIONS, metrics)
-            return
-        subjects.append(tr("the t tests of {}", metrics))
-    if subjects:
-        yield tr(_OF_ONE_REPEAT, listed(tr, subjects))
-
-
-def _has_fixed_proportions(use: Use) -> bool:
-    """Whether stratified folds may hide a part of a metric's variance."""
-    return use.may_be_stratified and depends_on_prevalence(use.name)
+        subjects.append(tr("the t tests of {}", which_metrics(tr, tests_of_one, tests)))
+    if not subjects:
+        return
+    repeat = tr("a single repeat")
+    match list({use.df for use in tests_of_one}):
+        case [int() | float() as df]:
+            repeat = tr("a single {}-fold cross-validation", tr.count(df + 1))
+    sentence = (
+        "To avoid understating the variance, {} used the variance correction and degrees of "
+        "freedom of {}."
+    )
+    yield tr(sentence, listed(tr, subjects), repeat)

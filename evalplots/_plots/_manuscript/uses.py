@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from evalplots._inputs.samples import Sample
 from evalplots._plots._manuscript.inference import is_test
 from evalplots._plots._manuscript.measures import metric_key, metric_list, short_names, topic_of
 from evalplots._plots._manuscript.sources import Source
@@ -20,7 +21,7 @@ from evalplots._plots._shared.prose import clauses, listed, models_in_prose
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Comparison, Difference
 from evalplots.metrics._comparison.declarations import declared
-from evalplots.metrics._comparison.kinds.base import ModelMetric
+from evalplots.metrics._comparison.kinds.base import Metric, ModelMetric
 
 _RESAMPLED = re.compile(r"bootstrap(?! \(large-sample)|half-samples")
 _T_TESTS = (
@@ -53,7 +54,6 @@ class Use(NamedTuple):
     is_at_threshold: bool  # whether its metric is of labels
     is_area: bool  # under a ROC or a precision–recall curve
     is_of_subgroups: bool  # whether its layer has a row for each subgroup
-    may_be_stratified: bool  # of its folds
     is_over_time: bool  # whether its layer has the metric at each of many horizons
     names: tuple[str, ...]  # of the layer's models or cohorts
     model: str  # or the class, whose estimate or test it is; "" if that is not known
@@ -61,6 +61,7 @@ class Use(NamedTuple):
     is_high: bool  # whether its interval is widened, and its estimate is near 1
     df_rule: str  # what limits a t test's degrees of freedom; "" if they are the usual ones
     df: float | None  # of a t test
+    rarer_outcome: str  # the positive class's name, if it is the smaller class; or else ""
     resamples: int  # 0 for a method that draws none
 
     def method_in_words(self, tr: Translator) -> str:
@@ -101,7 +102,7 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
         yield Use(
             names[metric_key(metric)],
             metric.name,
-            Topic.AVERAGES if source.has_splits else topic_of(metric, source.layer),
+            _topic_of_inference(metric, source),
             parts,
             estimate.level,
             is_test=is_difference,
@@ -109,7 +110,6 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
             is_at_threshold=isinstance(definition, ModelMetric) and definition.needs == "labels",
             is_area=metric.known_name in ("auc", "average_precision"),
             is_of_subgroups=source.layer.has_subgroups and source.layer.by is None,
-            may_be_stratified=source.layer.may_be_stratified,
             is_over_time=source.layer.is_over_time,
             names=source.names,
             model=models.get(estimate_key(estimate), ""),
@@ -117,8 +117,24 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
             is_high=bool(parts.widened_to) and estimate.value >= _NEAR_ONE,
             df_rule=_df_rule(source.layer) if parts.base in _T_TESTS else "",
             df=estimate._df if isinstance(estimate, Difference) else None,
+            rarer_outcome=_rarer_outcome(samples),
             resamples=source.layer.results[0]._confidence.n_boot if is_resampled else 0,
         )
+
+
+def _topic_of_inference(metric: Metric, source: Source) -> Topic:
+    """Return where an interval belongs: beside its metric, unless it is of a summary of many."""
+    if source.has_splits:
+        return Topic.AVERAGES
+    topic = topic_of(metric, source.layer)
+    return Topic.SUMMARIES if topic == Topic.SEGMENTATION else topic
+
+
+def _rarer_outcome(samples: Sequence[Sample]) -> str:
+    """Return the name of the positive class, if all these samples have fewer of it; or else ""."""
+    are_rare = all(2 * (sample.events or 0) < (sample.cases or 0) for sample in samples)
+    names = {sample.positive or "" for sample in samples}
+    return names.pop() if are_rare and len(names) == 1 else ""
 
 
 def _df_rule(layer: Layer[Any]) -> str:

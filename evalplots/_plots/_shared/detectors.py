@@ -118,7 +118,7 @@ def matching_statements(
         return  # whose own sentence gives its threshold
     iou = tr.plain(f"{result._hit_iou:g}")
     if of_counts:
-        yield Statement(Topic.DETECTION, tr(of_counts, ONE_OF), item=iou)
+        yield Statement(Topic.DETECTION_COUNTS, tr(of_counts, ONE_OF), item=iou)
         return
     thresholds = tr("at an IoU threshold of {}", iou)
     if result.iou_threshold == "coco":

@@ -67,8 +67,10 @@ class Topic(IntEnum):
     POOLING = auto()
     MODEL = auto()
     DETECTION = auto()
+    DETECTION_COUNTS = auto()
     DETECTION_ERRORS = auto()
     SEGMENTATION = auto()
+    SUMMARIES = auto()  # of a segmentation's scores, over its cases
     DISCRIMINATION = auto()
     CLASSES = auto()
     THRESHOLDS = auto()
@@ -93,6 +95,7 @@ class Topic(IntEnum):
         return self in (
             Topic.DETECTION,
             Topic.SEGMENTATION,
+            Topic.SUMMARIES,
             Topic.PREDICTION_ERROR,
             Topic.CALIBRATION,
             Topic.OVERALL_PERFORMANCE,
@@ -237,11 +240,6 @@ class Layer(Generic[SomeResult]):
         return []
 
     @property
-    def may_be_stratified(self) -> bool:
-        """Whether it has means over folds that may all have the same class proportions."""
-        return False
-
-    @property
     def compares_methods(self) -> bool:
         """Whether it is of two ways to measure one thing, of which neither predicts the other."""
         return False
@@ -290,6 +288,11 @@ class Layer(Generic[SomeResult]):
     def other_metrics(self) -> list[Metric]:
         """Return the metrics that it shows, beyond its `estimates`."""
         return []
+
+    @property
+    def is_named_in_title(self) -> bool:
+        """Whether its title has its model's name, which a legend then need not add."""
+        return False
 
     def models_by_estimate(self) -> Mapping[tuple[bool, float], str]:
         """Return the model or the class that each estimate is of, if known, by `estimate_key`."""

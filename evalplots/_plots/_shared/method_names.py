@@ -102,6 +102,7 @@ METHODS = {
     ),
     "robust": _method("with the sandwich variance", "White, 1980"),
     "HC3": _method("with HC3 standard errors", "MacKinnon & White, 1985"),
+    "HC3 of a design": _adapted("with robust standard errors", "MacKinnon & White, 1985"),
     "log scale": _method("on the log scale"),
     "logit infinitesimal jackknife": _method(
         "the infinitesimal jackknife on the logit scale", _JACKKNIFE
@@ -189,8 +190,7 @@ def parts_of_method(method: str, metric: Metric, *, is_test: bool = False) -> Me
     if CENSORING in allowances:  # DeLong's method knows no censoring
         base = base.replace("DeLong", "influence")
     if metric.printed_as == "coefficient":  # of calibration, whose sandwich is of this form
-        # The sentence on clusters says where their standard errors come from.
-        base = base.replace(", robust", "" if CLUSTERED in allowances else ", HC3")
+        base = base.replace(", robust", _sandwich_of(allowances))
     if allowances & {WEIGHTED, CLUSTERED}:  # which the methods as published know nothing of
         base = _FOR_DESIGNS.get(base, base)
     if is_test:
@@ -199,6 +199,13 @@ def parts_of_method(method: str, metric: Metric, *, is_test: bool = False) -> Me
     if metric.name == "f1" and base == "Wilson":
         base = "Wilson of Jaccard"
     return MethodParts(base, widened_to, allowances)
+
+
+def _sandwich_of(allowances: frozenset[str]) -> str:
+    """Return the part of a calibration coefficient's method that names its standard errors."""
+    if CLUSTERED in allowances:  # the sentence on clusters says where they come from
+        return ""
+    return ", HC3 of a design" if allowances else ", HC3"
 
 
 def short_name(tr: Translator, method: str) -> str:

@@ -43,7 +43,7 @@ class TimeCurveLayer(CaseLayer[SomeCurve]):
         self, tr: Translator, series: Series[SomeCurve], state: AxesState
     ) -> Iterator[Statement]:
         if len(series.result.horizons) > 1:
-            sentence = "The {} was plotted over time, at horizons {}."
+            sentence = "The {} was plotted over time, {}."
             name = metric_in_prose(tr, self.metric)
             span = tr("from {0} to {1}", *span_of(tr, series.result))
             yield Statement(self.topic, tr(sentence, name, ALL_OF), item=span)

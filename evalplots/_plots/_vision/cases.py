@@ -232,19 +232,26 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
             sentence = "Where both models missed a structure, their difference was taken as zero."
             yield Statement(Topic.AMENDMENTS, tr(sentence))
         text = self._summary_sentence(tr)
-        yield Statement(Topic.SEGMENTATION, text, introduces=(self.rows.metric,), item=name)
+        yield Statement(Topic.SUMMARIES, text, introduces=(self.rows.metric,), item=name)
 
     def _summary_sentence(self, tr: Translator) -> str:
         """Say how the cases' values were summarised, with a mark in place of the metrics."""
-        is_mean = self.rows.header == "Mean"
-        values = tr("values of the {}", ALL_OF)
-        if self.rows.tests and not is_mean:
+        values = tr("Values of the {}", ALL_OF)
+        if self.rows.tests:
             values = tr("{} and their paired differences", values)
-        scope = "For each structure"
+        statistic = tr("means" if self.rows.header == "Mean" else "medians")
+        scope = "per structure"
         if None in self.rows.names:
-            scope = "For each structure and for the average over structures"
-        sentence = "{}, {} were summarised across observations by {}."
-        return tr(sentence, tr(scope), values, tr("their mean" if is_mean else "their median"))
+            scope = "per structure and averaged over structures"
+        return tr("{} are reported as {} ({}).", values, statistic, tr(scope))
+
+    def _mean_test_statements(self, tr: Translator) -> Iterator[Statement]:
+        has_intervals = any(estimate.has_interval for _, estimate in self.estimates)
+        if self.mean_test_note(tr) and len(self.rows.tests) == 1 and has_intervals:
+            sentence = "CIs were not adjusted, nor was the overall P value."
+            yield Statement(Topic.AMENDMENTS, tr(sentence))
+        else:
+            yield from super()._mean_test_statements(tr)
 
 
 @tabulates(Segmentation)

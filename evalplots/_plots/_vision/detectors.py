@@ -42,7 +42,7 @@ from evalplots._plots._shared.layer import (
     layer_of,
     tabulates,
 )
-from evalplots._plots._shared.prose import each_model_in_prose, listed
+from evalplots._plots._shared.prose import each_model_in_prose, listed, without_stop
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._plots._vision.score_rows import (
@@ -250,7 +250,7 @@ class ClassApLayer(ScoreRowsLayer[Detection]):
             )
         yield from super().panel_sentences(tr, state)
         if self.rows.subject == "Class" and None in self.rows.names and shown >= classes:
-            yield tr("The Mean row gives the mean average precision over the classes.")
+            yield tr("The Mean row gives the mean AP over the classes.")
 
     def footnotes(self, tr: Translator, series: Series[Detection]) -> dict[str, str]:
         return scope_of_boxes(tr, series.result) | super().footnotes(tr, series)
@@ -493,10 +493,10 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         iou = tr.plain(f"{errors.iou_threshold:g}")
         marks = tr("Bars" if can_be_seen(state, "bars") else "Markers")
         score = tr("mean AP at an IoU of {}", iou)
+        text = tr("{} show the gain in {} from correcting each type of error alone.", marks, score)
         if errors.threshold is not None and errors._is_cut_by_default:
-            score = tr("{} ({})", score, tr("with no confidence threshold"))
-        sentence = "{} show how much {} would rise if that type of error alone were corrected."
-        yield tr(sentence, marks, score)
+            text = tr("{}, computed from all detections.", without_stop(tr, text))
+        yield text
         yield from matching_sentences(tr, errors, is_of_ap=False)
         if errors.threshold is None or self._has_own_cuts:
             return
@@ -581,7 +581,7 @@ def error_rows(errors: Mapping[str, Any]) -> ScoreRows:
         scores=gains,
         counts={"Errors": counts},
         subject="Reason",
-        header="Gain in AP",
+        header="Gain in mean AP",
     )
 
 
@@ -592,4 +592,4 @@ def _estimate_label(tr: Translator) -> str:
 
 def _gain_label(iou_threshold: float, tr: Translator) -> str:
     """Return the axis label for the gains in AP."""
-    return tr("Gain in AP at IoU {}", tr.plain(f"{iou_threshold:g}"))
+    return tr("Gain in mean AP at IoU {}", tr.plain(f"{iou_threshold:g}"))
