@@ -381,3 +381,23 @@ def test_a_label_in_one_panel_names_the_same_scores_in_each_cohort():
 )
 def test_chinese_cuts_the_output_of_a_model_and_the_value_of_a_marker(name, words):
     assert words in ep.caption(ep.plot_roc(Y, FOREST, label=name, threshold=0.3, lang="zh"))
+
+
+def test_a_marker_whose_low_values_are_positive_is_named():
+    truth = [0, 0, 1, 1, 0, 1]
+    markers = {"CRP": [1, 2, 5, 6, 4, 3], "Albumin": [6, 5, 2, 1, 3, 4]}
+    for plot, kind in ((ep.plot_roc, {}), (ep.compare_models, {"kind": "roc"})):
+        ax = plot(truth, markers, direction={"Albumin": "low"}, ax=plt.figure().gca(), **kind)
+        assert "For albumin, lower values indicate the outcome." in ep.caption(ax)
+    cut = ep.plot_roc(
+        truth, markers["Albumin"], direction="low", threshold=3, ax=plt.figure().gca()
+    )
+    assert "ower values indicate" not in ep.caption(cut)
+
+
+def test_a_threshold_between_two_diseases_says_which_is_positive():
+    truth = ["Tuberculosis", "Lymphoma"] * 3
+    rows = {"y_score": [6, 1, 5, 2, 3, 4], "pos_label": "Tuberculosis"}
+    cut = ep.plot_roc(truth, threshold=3, ax=plt.figure().gca(), **rows)
+    assert "The positive class is tuberculosis." in ep.caption(cut)
+    assert "positive class" not in ep.caption(ep.plot_roc(truth, ax=plt.figure().gca(), **rows))

@@ -471,7 +471,7 @@ def test_each_segmentation_metric_has_its_summary_and_its_interval_in_one_senten
     ep.plot_case_scores(models, ax=top)
     text = ep.methods(ep.plot_case_scores(models, metric="hd95", ax=bottom).figure)
     assert "as means (per structure), with 95% confidence intervals (CIs) based on Gaffke" in text
-    assert "HD95 are reported as medians (per structure), with 95% CIs based on order" in text
+    assert "HD95 values are reported as medians (per structure), with 95% CIs based on" in text
 
 
 def test_later_metrics_are_said_to_have_the_same_censoring_weights():

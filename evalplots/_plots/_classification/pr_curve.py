@@ -350,13 +350,14 @@ class DetectorPrLayer(Layer[Detection]):
         return scope_of_boxes(tr, series.result)
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        over = tr("the classes")
-        if self.results[0].iou_threshold == "coco":
-            over = tr("the classes and IoU thresholds")
+        has_many_ious = self.results[0].iou_threshold == "coco"
         if len(self.series) > 1:
+            over = tr("the classes and IoU thresholds" if has_many_ious else "the classes")
             yield tr("Each curve is a detector's mean over {}.", over)
         else:
-            yield tr("The thick curve is the mean over {}.", over)
+            yield tr("The thick curve is the mean over {}.", tr("the classes"))
+            if has_many_ious:
+                yield tr("All curves are averaged over the IoU thresholds.")
             yield from faint_class_sentences(tr, state)
         yield from guide_sentences(tr, state)
 

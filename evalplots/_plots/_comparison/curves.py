@@ -30,7 +30,7 @@ from evalplots._plots._comparison.layers import (
     split_sentences,
 )
 from evalplots._plots._comparison.rows import p_cell, tell_apart
-from evalplots._plots._shared.case_layer import BAYESIAN_BOOTSTRAP
+from evalplots._plots._shared.case_layer import BAYESIAN_BOOTSTRAP, direction_sentences
 from evalplots._plots._shared.class_curves import are_by_class
 from evalplots._plots._shared.curves import (
     SeriesProps,
@@ -135,6 +135,12 @@ class ComparedCurvesLayer(ComparisonLayer):
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         if self.is_macro:
             yield tr("Curves are averages over the classes, each against all others.")
+
+    def sentences_by_model(self, tr: Translator, state: AxesState) -> list[tuple[str, list[str]]]:
+        return [
+            (model, [*sentences, *direction_sentences(tr, self.curves.get(model))])
+            for model, sentences in super().sentences_by_model(tr, state)
+        ]
 
     def table_notes(self, tr: Translator, series: Series[Comparison]) -> Iterator[str]:
         return split_sentences(tr, series.result)

@@ -11,7 +11,9 @@ from evalplots._inputs.samples import Sample
 from evalplots._plots._manuscript.counts import (
     are_causes_of_one_cohort,
     events_by_panel,
+    other_disease,
     outcomes_in_words,
+    positive_in_words,
     with_classes,
     with_events,
 )
@@ -335,6 +337,8 @@ def design_sentences(tr: Prose, state: AxesState, states: Sequence[AxesState]) -
     yield from by_model(tr, of_models)
     for layer in named_layers(state):
         yield from layer.case_sentences(tr)
+        if layer.points() and other_disease(tr, layer.samples()):  # so either could be positive
+            yield tr("The positive class is {}.", positive_in_words(tr, layer.samples()))
 
 
 def _of_one_model(tr: Prose, cases: ModelCases, with_clusters: bool) -> Iterator[str]:

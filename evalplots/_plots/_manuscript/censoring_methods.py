@@ -60,7 +60,8 @@ def _introduction(tr: Translator, metrics: list[Metric]) -> str:
     """Return the sentence that says what the weights of these metrics are."""
     names = metric_list(tr, short_names(tr, metrics).values())
     weights = cited(tr("inverse probability of censoring weights"), "Blanche et al., 2013")
-    return tr("Estimates of {} used {}, obtained by the Kaplan–Meier method.", names, weights)
+    estimator = cited(tr("the Kaplan–Meier method"), "Kaplan & Meier, 1958")
+    return tr("Estimates of {} used {}, obtained by {}.", names, weights, estimator)
 
 
 def _of_later_metrics(

@@ -173,9 +173,11 @@ def _of_differences(tr: Translator, tests: Sequence[Use], is_adjusted: bool) -> 
     with_intervals = [use for use in tests if use.has_interval]
     if not with_intervals:
         return
-    if all(use.topic == Topic.SUMMARIES for use in with_intervals):  # whose sentences have them
-        if is_adjusted:
-            yield tr("CIs were not adjusted.")
+    topics = {use.topic for use in with_intervals}
+    if is_adjusted and topics <= {Topic.DETECTION, Topic.SUMMARIES}:
+        yield tr("CIs were not adjusted.")  # which their layers may go on from
+        return
+    if topics == {Topic.SUMMARIES}:  # whose own sentences have the differences
         return
     levels = either(tr, (tr.percentage(use.level) for use in with_intervals if use.level))
     text = tr("Differences are reported with the corresponding {} CIs.", levels)

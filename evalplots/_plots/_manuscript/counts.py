@@ -109,6 +109,11 @@ def other_disease(tr: Translator, samples: Sequence[Sample]) -> str:
     return name_in_prose(tr, negative) if are_two_diseases(tr, positive, negative) else ""
 
 
+def positive_in_words(tr: Translator, samples: Sequence[Sample]) -> str:
+    """Return the name of the positive class, for the middle of a sentence."""
+    return name_in_prose(tr, _two_classes(samples)[0])
+
+
 def contrast_in_words(tr: Translator, samples: Sequence[Sample]) -> str:
     """Return words such as "distinguishing cancer from cirrhosis"; "" for any other outcome."""
     positive, negative = _two_classes(samples)

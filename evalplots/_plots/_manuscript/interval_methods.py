@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from evalplots._plots._manuscript.measures import earliest_topic
 from evalplots._plots._manuscript.sources import Source
 from evalplots._plots._manuscript.uses import (
     MethodFor,
@@ -219,34 +218,41 @@ def design_statements(tr: Prose, uses: Sequence[Use]) -> Iterator[Statement]:
         if here and elsewhere:
             scope = scope_of(tr, names_of(here), names_of(elsewhere))
             yield Statement(Topic.VARIANCES, tr("{}, {}", scope, continued(sentence)))
-        elif here:
-            # It holds for every method, so it follows the first.
-            named = [(use.metric, use.topic) for use in here if use.metric in sentence]
-            yield Statement(earliest_topic(named, min(use.topic for use in here)), sentence)
+        elif here:  # it holds for every method, so it follows the first
+            yield Statement(min(use.topic for use in here), sentence)
 
 
 def _cluster_sentence(tr: Prose, uses: Sequence[Use]) -> str:
     """Return the sentence on how the methods allow for clusters."""
     clustered = [use for use in uses if CLUSTERED in use.method.allowances]
-    by_jackknife = [use for use in clustered if not use.resamples]
-    approximated = [use for use in by_jackknife if _is_jackknife_approximated(use)]
-    method = tr(
-        "a leave-one-cluster-out jackknife" if by_jackknife else "resampling whole clusters"
-    )
-    if approximated and approximated == clustered:
-        method = tr("the linear approximation to {}", method)
-    elif len({use.metric for use in approximated}) > 2:  # too many for an exception
-        method = tr("{} or its linear approximation", method)
-    elif approximated:
-        method = tr(
-            "{} (or, for {}, its linear approximation)", method, metrics_of(tr, approximated)
-        )
+    errors = tr("standard errors")
+    if len({use.topic for use in clustered}) > 1:  # some of which are yet to be named
+        errors = tr("standard errors of all metrics")
+    clustering = tr("clustering")
     if tr.subjects and tr.names.clusters:
-        sentence = (
-            "To account for the clustering of {} within {}, standard errors were estimated by {}."
-        )
-        return tr(sentence, tr.subjects, tr.names.clusters, method)
-    return tr("To account for clustering, standard errors were estimated by {}.", method)
+        clustering = tr("the clustering of {} within {}", tr.subjects, tr.names.clusters)
+    method = _cluster_method(tr, clustered)
+    return tr("To account for {}, {} were estimated by {}.", clustering, errors, method)
+
+
+def _cluster_method(tr: Translator, clustered: list[Use]) -> str:
+    """Return how the standard errors of these uses allow for their clusters."""
+    by_jackknife = [use for use in clustered if not use.resamples]
+    if not by_jackknife:
+        return tr("resampling whole clusters")
+    method = tr("a leave-one-cluster-out jackknife")
+    approximated = [use for use in by_jackknife if _is_jackknife_approximated(use)]
+    if not approximated:
+        return method
+    if approximated == clustered:
+        return tr("the linear approximation to {}", method)
+
+    # The sentence follows the first topic, so it can name only a metric of that.
+    first_topic = min(use.topic for use in clustered)
+    is_introduced = all(use.topic == first_topic for use in approximated)
+    if is_introduced and len({use.metric for use in approximated}) == 1:
+        return tr("{} (linearised for {})", method, metrics_of(tr, approximated))
+    return tr("{} or its linear approximation", method)
 
 
 def _is_jackknife_approximated(use: Use) -> bool:

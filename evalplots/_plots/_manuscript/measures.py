@@ -160,6 +160,8 @@ def _openings(tr: Translator, sources: Sequence[Source]) -> Iterator[_Opening]:
             aspect = at_times(tr, aspect, times[0])
         else:
             names = [at_times(tr, *pair) for pair in zip(names, times, strict=True)]
+        if topic == Topic.DETECTION and [each[0].name for each in metrics] == ["average_precision"]:
+            continue  # which its definition introduces
         introduced = tuple(sorted({metric.name for synonyms in metrics for metric in synonyms}))
         yield _Opening(topic, aspect, metric_list(tr, names), introduced, len(metrics) == 1)
 
@@ -225,15 +227,6 @@ def metrics_shown(source: Source) -> Iterator[Metric]:
         if metric.is_users or (source.layer.is_of_performance and not is_derived):
             yield metric
     yield from source.layer.other_metrics()
-
-
-def earliest_topic(named: Iterable[tuple[str, Topic]], first: Topic) -> Topic:
-    """Return the first topic, from `first` on, after which a sentence can name these metrics.
-
-    `named` has each one's short name and topic. An abbreviation must have been spelt out.
-    """
-    abbreviated = [topic for name, topic in named if name.removeprefix("the ") in ABBREVIATIONS]
-    return max([first, *abbreviated])
 
 
 def is_always_censored(name: str, sources: Sequence[Source]) -> bool:

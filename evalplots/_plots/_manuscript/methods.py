@@ -210,7 +210,8 @@ def _filled(tr: Translator, text: str, items: list[str]) -> str:
     for mark, join in ((ALL_OF, listed), (ONE_OF, either), (EACH_CLAUSE, coordinated)):
         if mark in text:
             before, _, after = text.partition(mark)
-            return tr("{0}{1}{2}", before, join(tr, items), after)
+            words = join(tr, items)
+            return tr("{0}{1}{2}", before, words if before else opening(words), after)
     return text
 
 

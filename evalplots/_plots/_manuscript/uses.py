@@ -23,7 +23,7 @@ from evalplots.metrics import Comparison, Difference
 from evalplots.metrics._comparison.declarations import declared
 from evalplots.metrics._comparison.kinds.base import Metric, ModelMetric
 
-_RESAMPLED = re.compile(r"bootstrap(?! \(large-sample)|half-samples")
+_RESAMPLED = re.compile(r"bootstrap(?! \(large-sample)|half-samples of images")
 _T_TESTS = (
     "paired t",
     "paired jackknife",
@@ -98,6 +98,8 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
         if is_censored and "DeLong" in method and CENSORING not in method:
             method += f", {CENSORING}"
         parts = parts_of_method(method, metric, is_test=is_difference)
+        if parts.base == "paired half-samples of images" and estimate.has_interval:
+            parts = parts._replace(base="paired half-samples of the intervals")
         is_resampled = _RESAMPLED.search(parts.base)
         yield Use(
             names[metric_key(metric)],

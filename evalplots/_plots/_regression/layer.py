@@ -56,8 +56,9 @@ class PointsLayer(CaseLayer[Regression]):
     unit: str | None = None
     quantity: str | None = None  # what the values are of
     folds: dict[Regression, list[Regression]] = field(default_factory=dict)
-    # These two are filled in as the layer is drawn.
+    # These are filled in as the layer is drawn.
     shares: dict[str, tuple[float, ...]] = field(default_factory=dict)  # within a series' shades
+    colors: dict[str, Any] = field(default_factory=dict)  # of each series' dots
     smoothed: list[str] = field(default_factory=list)  # the series that have a curve
 
     def predicted_quantity(self) -> str:
@@ -262,6 +263,7 @@ def draw_clouds(
     looks = []
     for name, cloud, props in zip(layer.names, clouds, series_props.on(state), strict=True):
         layer.shares[name] = draw_points(state, cloud, props["color"], all_rows, is_alone)
+        layer.colors[name] = props["color"]
         looks.append(line_props(state, props, is_alone))
     return looks
 
@@ -286,7 +288,7 @@ def draw_smooth_curves(
             layer.smoothed.append(name)
             handle = add_line(state, x, y, **look)
         if handle is None or (name and count_series(state) == 1):
-            handle = add_dots(state, [], [], look["color"], gid="evalplots:swatch")
+            handle = add_dots(state, [], [], layer.colors[name], gid="evalplots:swatch")
         handles.append(handle)
     return handles
 

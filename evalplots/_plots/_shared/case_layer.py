@@ -127,7 +127,8 @@ class CaseLayer(Layer[SomeResult]):
         return [series.name for series in self.series if series.is_reader]
 
     def sentences(self, tr: Translator, series: Series[Any], state: AxesState) -> Iterator[str]:
-        return self.band_sentences(tr, series.name, series.result, state)
+        yield from direction_sentences(tr, series.result)
+        yield from self.band_sentences(tr, series.name, series.result, state)
 
     def methods(self, tr: Translator, series: Series[Any]) -> Iterator[Statement]:
         if self.by is not None:
@@ -245,6 +246,12 @@ def _choice_note(tr: Translator, points: Iterable[OperatingPoint]) -> str:
         if point.chosen:
             return tr("Threshold chosen on these data")
     return ""
+
+
+def direction_sentences(tr: Translator, curve: Any) -> Iterator[str]:
+    """Say that low values are positive, for a curve that has no threshold to show it."""
+    if getattr(curve, "direction", None) == "low" and getattr(curve, "point", None) is None:
+        yield tr("Lower values indicate the outcome.")
 
 
 def band_sentence(tr: Translator, level: float) -> str:

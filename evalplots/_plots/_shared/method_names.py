@@ -124,6 +124,7 @@ METHODS = {
     "paired half-samples of images": _method(
         "a t test with the variance estimated from random half-samples of the images"
     ),
+    "paired half-samples of the intervals": _method("a t test based on the same half-samples"),
     "Gaffke": _method("Gaffke's bounded-mean method", "Gaffke, 2005"),
     "Gaffke test": _method("Gaffke's conservative bounded-mean test", "Gaffke, 2005"),
     "logit t": _method("the t method on the logit scale"),
@@ -234,7 +235,10 @@ def in_words(tr: Translator, method: str, resamples: int = 0) -> str:
         texts.append(adapted(text, *sources) if is_adapted else cited(text, *sources))
     words, *qualifiers = texts
     for qualifier in qualifiers:  # which Chinese puts first
-        words = tr("{0} {1}", words, qualifier)
+        if " with " in words and qualifier.startswith("with "):
+            words = f"{words} and {qualifier.removeprefix('with ')}"
+        else:
+            words = tr("{0} {1}", words, qualifier)
     return words
 
 

@@ -12,7 +12,7 @@ from evalplots._canvas.state import AxesState
 from evalplots._plots._shared.case_layer import CaseLayer, band_sentence
 from evalplots._plots._shared.curves import shade
 from evalplots._plots._shared.layer import ALL_OF, Series, Statement
-from evalplots._plots._shared.prose import metric_in_prose
+from evalplots._plots._shared.prose import Prose, metric_in_prose
 from evalplots._plots._shared.records import Cells, TableWriter
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots.metrics import Estimate
@@ -44,6 +44,8 @@ class TimeCurveLayer(CaseLayer[SomeCurve]):
     ) -> Iterator[Statement]:
         if len(series.result.horizons) > 1:
             sentence = "The {} was plotted over time, {}."
+            if isinstance(tr, Prose) and tr.horizon:  # which the Methods have given for all
+                sentence = "The {} was also plotted over time, {}."
             name = metric_in_prose(tr, self.metric)
             span = tr("from {0} to {1}", *span_of(tr, series.result))
             yield Statement(self.topic, tr(sentence, name, ALL_OF), item=span)

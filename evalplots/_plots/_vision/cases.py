@@ -236,7 +236,7 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
 
     def _summary_sentence(self, tr: Translator) -> str:
         """Say how the cases' values were summarised, with a mark in place of the metrics."""
-        values = tr("Values of the {}", ALL_OF)
+        values = tr("{} values", ALL_OF)
         if self.rows.tests:
             values = tr("{} and their paired differences", values)
         statistic = tr("means" if self.rows.header == "Mean" else "medians")
@@ -244,14 +244,6 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
         if None in self.rows.names:
             scope = "per structure and averaged over structures"
         return tr("{} are reported as {} ({}).", values, statistic, tr(scope))
-
-    def _mean_test_statements(self, tr: Translator) -> Iterator[Statement]:
-        has_intervals = any(estimate.has_interval for _, estimate in self.estimates)
-        if self.mean_test_note(tr) and len(self.rows.tests) == 1 and has_intervals:
-            sentence = "CIs were not adjusted, nor was the overall P value."
-            yield Statement(Topic.AMENDMENTS, tr(sentence))
-        else:
-            yield from super()._mean_test_statements(tr)
 
 
 @tabulates(Segmentation)

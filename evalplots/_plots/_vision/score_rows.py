@@ -179,6 +179,8 @@ class ScoreRowsLayer(Layer[SomeResult]):
         sentence = "The P value for the mean over the {} was not adjusted."
         if len(self.rows.tests) > 1:
             sentence = "P values for the mean over the {} were adjusted only across models."
+        elif any(estimate.has_interval for _, estimate in self.estimates):
+            sentence = "CIs were not adjusted, nor was the P value for the mean over the {}."
         yield Statement(Topic.TESTS, tr(sentence, tr(self.row_noun)))
 
     def methods_of_marks(
