@@ -37,6 +37,7 @@ LATIN_ON_FIGURES = {
     *("CCC", "MAE", "RMSE"),
     *("AP", "AR", "ASSD", "AUC", "CI", "ECE", "FN", "FP", "GIoU", "HD", "ICI", "IoU", "KS"),
     *(
+        "mAP",
         "mIoU",
         "OR",
         "TN",

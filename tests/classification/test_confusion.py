@@ -316,3 +316,10 @@ def test_a_matrix_of_many_classes_can_list_kappa():
     assert any(str(cell).startswith(kappa) for cell in ep.table(ax).loc["Overall"])
     with pytest.raises(ValueError, match=r"summary=\['ppv'\] needs two classes.*'kappa'"):
         ep.plot_confusion_matrix(truth, predicted, summary=["ppv"])
+
+
+def test_a_detector_has_no_summary():
+    true = [{"boxes": [[0, 0, 9, 9], [20, 0, 29, 9]], "labels": ["cat", "dog"]}]
+    pred = [{"boxes": [[0, 0, 9, 8]], "labels": ["cat"], "scores": [0.8]}]
+    with pytest.raises(ValueError, match="a detector has none"):
+        ep.plot_confusion_matrix(ep.metrics.detection(true, pred), summary=["kappa"])

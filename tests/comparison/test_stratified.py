@@ -131,7 +131,7 @@ def test_repeats_of_a_few_errors_get_the_logit_interval_of_one_repeat():
     assert (
         "CIs for the AUC were widened to include logit-scale limits. To avoid understating the "
         "variance, these limits used the variance correction and degrees of freedom of a single "
-        "repeat."
+        "5-fold cross-validation."
     ) in ep.methods(ax)
 
 
@@ -259,3 +259,24 @@ def test_repeats_are_widened_sooner_than_one_repeat():
         spread = scores if is_widened else 0.9 + 1.3 * (scores - 0.9)
         mean = ep.metrics.cv_scores({"test_recall": spread}, cv=cv).scores["model"]["recall"]
         assert ("logit" in mean.method) == is_widened
+
+
+@pytest.mark.parametrize("third", [[0.99, 0.97, 0.93, 0.98, 0.995], [0.01, -0.01, 0.02, 0, 0.03]])
+@pytest.mark.parametrize("first", [[0.84, 0.82, 0.80, 0.86, 0.83], [0.99, 0.97, 0.93, 0.98, 0.995]])
+def test_a_third_model_changes_no_test_and_narrows_no_interval(first, third):
+    cv = selection.RepeatedKFold(n_splits=5, n_repeats=10, random_state=0)
+    pair = {"A": np.tile(first, 10), "B": np.tile([0.80, 0.82, 0.79, 0.83, 0.81], 10)}
+    alone = ep.metrics.cv_scores(pair, cv=cv)
+    together = ep.metrics.cv_scores(pair | {"C": np.tile(third, 10)}, cv=cv)
+    p_values = [result.difference("A", "B", "score").p_value for result in (alone, together)]
+    assert p_values[0] == p_values[1]
+    assert together.scores["A"]["score"].low <= alone.scores["A"]["score"].low
+
+
+def test_an_area_under_repeats_is_widened_later_than_a_rate():
+    values = np.tile([0.78, 0.92, 0.85, 0.77, 0.93], 10)
+    error = np.sqrt((1 / 50 + 1 / 4) * values.var(ddof=1)) / (0.85 * 0.15)
+    assert 0.22 < error < 0.32
+    cv = selection.RepeatedKFold(n_splits=5, n_repeats=10)
+    scores = ep.metrics.cv_scores({"test_roc_auc": values, "test_recall": values}, cv=cv).scores
+    assert ["logit" in score.method for score in scores["model"].values()] == [False, True]

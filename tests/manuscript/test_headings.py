@@ -401,3 +401,29 @@ def test_a_threshold_between_two_diseases_says_which_is_positive():
     cut = ep.plot_roc(truth, threshold=3, ax=plt.figure().gca(), **rows)
     assert "The positive class is tuberculosis." in ep.caption(cut)
     assert "positive class" not in ep.caption(ep.plot_roc(truth, ax=plt.figure().gca(), **rows))
+
+
+@pytest.mark.parametrize(
+    "subjects",
+    ["2 型糖尿病患者", "3 T MRI scans", "24 hour recordings", "65 years and older patients"],
+)
+def test_a_small_number_can_begin_the_name_of_the_subjects(subjects):
+    legend = ep.caption(ep.plot_roc(Y, FOREST), subjects=subjects)
+    assert f"300 {subjects}" in legend
+
+
+def test_one_panel_of_agreement_does_not_head_a_figure_of_classifiers():
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_roc(Y, FOREST, ax=left)
+    ep.plot_agreement(FOREST, FOREST**2, names=("Tape", "Laser"), ax=right)
+    assert not ep.caption(figure).startswith("Agreement")
+
+
+def test_chinese_keeps_a_marker_and_the_names_of_risk_groups():
+    marker = ep.plot_roc(Y, FOREST, label="Netrin-1 (ng/mL)", threshold=0.3, lang="zh")
+    assert "以 Netrin-1 ≥ 0.3 ng/mL" in ep.caption(marker)
+    outcome = ep.Censored([1, 2, 3, 4, 5, 6], [1, 1, 0, 1, 1, 0])
+    for names, is_named in ((None, True), (["年轻", "年长"], False)):
+        ax = plt.figure().gca()
+        ep.plot_survival(outcome, [6, 5, 4, 3, 2, 1], bins=2, names=names, lang="zh", ax=ax)
+        assert ("高危组与低危组" in ep.caption(ax)) == is_named

@@ -11,7 +11,7 @@ import samples
 import statsmodels.api as sm
 from lifelines import CoxPHFitter
 from lifelines.datasets import load_rossi
-from sklearn.model_selection import RepeatedKFold
+from sklearn.model_selection import RepeatedKFold, ShuffleSplit
 
 import evalplots as ep
 from evalplots._plots._shared.citations import bibliography
@@ -368,12 +368,17 @@ def test_one_repeat_is_claimed_only_for_the_tests_that_count_one():
     }
     cv = RepeatedKFold(n_splits=5, n_repeats=3, random_state=0)
     ax = ep.plot_cv_scores(folds, cv=cv, reference="A")
-    methods = [ep.results(ax)[0].difference("B", "A", key).method for key in ("accuracy", "auc")]
+    methods = [ep.results(ax)[0].difference(name, "A", "auc").method for name in "BC"]
     assert ["one repeat" in method for method in methods] == [False, True]
     assert (
-        "these limits and the t tests of the AUC used the variance correction and degrees of "
+        "these limits and the t tests of the AUC of C used the variance correction and degrees of "
         "freedom of a single 5-fold cross-validation."
     ) in ep.methods(ax)
+
+    shuffles = ShuffleSplit(15, test_size=0.3, random_state=0)
+    text = ep.methods(ep.plot_cv_scores(folds, cv=shuffles, reference="A"))
+    assert "only as many splits as would test each case once" in text
+    assert "-fold" not in text
 
 
 def survival_validation(horizon):
@@ -470,8 +475,8 @@ def test_each_segmentation_metric_has_its_summary_and_its_interval_in_one_senten
     _, (top, bottom) = plt.subplots(2)
     ep.plot_case_scores(models, ax=top)
     text = ep.methods(ep.plot_case_scores(models, metric="hd95", ax=bottom).figure)
-    assert "as means (per structure), with 95% confidence intervals (CIs) based on Gaffke" in text
-    assert "HD95 values are reported as medians (per structure), with 95% CIs based on" in text
+    assert "its mean for each structure, with 95% confidence intervals (CIs) based on Gaffk" in text
+    assert "HD95 was summarised by its median for each structure, with 95% CIs based on" in text
 
 
 def test_later_metrics_are_said_to_have_the_same_censoring_weights():
@@ -495,6 +500,6 @@ def test_degrees_of_freedom_name_the_outcome_that_they_count():
     subjects = ("eyes", "patients")
     df = len(set(groups[Y == 1])) - 1
     assert (
-        f"{df} degrees of freedom (the number of patients with glaucoma in any of their eyes, minus"
+        f"{df} degrees of freedom (the number of patients with glaucoma in at least one of their"
     ) in ep.methods(left.figure, subjects=subjects)
     assert ep.caption(left.figure, subjects=subjects).count("with Bayes") == 1

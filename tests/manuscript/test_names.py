@@ -214,6 +214,7 @@ def test_a_variable_keeps_its_capital_only_if_it_seems_a_proper_name(name, in_pr
     [
         ("Death", "3 died and"),
         ("Graft thrombosis", "3 developed graft thrombosis and"),
+        ("Cancer diagnosis", "3 experienced cancer diagnosis and"),
         ("Dementia", "3 developed dementia and"),
         ("Graft failure", "3 experienced graft failure and"),
         ("Loss of vision", "3 experienced loss of vision and"),
@@ -283,7 +284,7 @@ def test_two_endpoints_of_one_size_give_that_size_once():
         ep.plot_survival(ep.Censored([1, 2, 3, 4, 5], had_event, event_name=name), ax=ax)
     assert (
         "Each panel is based on 5 patients, of whom 2 died (a) and 3 experienced progression or "
-        "death (b); the others were censored."
+        "death (b)."
     ) in ep.caption(figure, subjects="patients")
     assert (
         "Each panel is based on 5 dogs. In (a), 2 died and 3 were censored. In (b), 3 "
@@ -294,7 +295,8 @@ def test_two_endpoints_of_one_size_give_that_size_once():
 def test_a_lesion_is_a_tumour_and_a_patient_has_one():
     ax = ep.plot_roc(["Melanoma", "Other"] * 3, [6, 1, 5, 2, 3, 4], pos_label="Melanoma")
     assert "6 lesions; 3 (50%) were melanoma." in ep.caption(ax, subjects="lesions")
-    assert "including 3 (50%) with melanoma." in ep.caption(ax, subjects="patients")
+    for people in ("patients", "patients with skin lesions"):
+        assert "including 3 (50%) with melanoma." in ep.caption(ax, subjects=people)
 
 
 @pytest.mark.parametrize(

@@ -304,6 +304,11 @@ def plot_confusion_matrix(
         _tick_names(xticklabels, "xticklabels", given_order, matrix.classes),
         _tick_names(yticklabels, "yticklabels", given_order, matrix.classes),
     ]
+    if summary_metrics and matrix._background is not None:
+        raise ValueError(
+            "summary= needs true negatives, and a detector has none. For its precision and recall, "
+            "pass margins=True."
+        )
     if tags:
         _check_binary(matrix, "tags=True")
     elif not set(summary_metrics) <= set(_OF_ANY_CLASSES):
@@ -565,7 +570,7 @@ def _tiles(
 ) -> ClassMatrices:
     """Return a 2×2 matrix for each label, or for each class against the rest."""
     if summary:
-        raise ValueError("summary=True describes one 2×2 matrix, not one for each class.")
+        raise ValueError("summary= describes one matrix, not one for each class.")
     if isinstance(result, ClassMatrices):
         refuse_options("to one class a case", order=order, top=top)
     else:

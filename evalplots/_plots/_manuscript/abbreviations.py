@@ -32,6 +32,7 @@ ABBREVIATIONS = {
     "LR−": "negative likelihood ratio",
     "MAE": "mean absolute error",
     "MCC": "Matthews correlation coefficient",
+    "mAP": "mean average precision",
     "mIoU": "mean intersection over union",
     "NPV": "negative predictive value",
     "NR": "not reached",

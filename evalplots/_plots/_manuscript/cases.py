@@ -33,10 +33,12 @@ from evalplots._plots._shared.translations import Translator
 
 Subjects = str | tuple[str, str] | None
 # As in "569 tumours" or "569 例患者", and not in "3D scans".
-_WITH_COUNT = re.compile(r"(?P<count>\d[\d,]*)(?: ?[例名个個幅张張只隻] ?| )(?P<noun>\D.*)")
+_WITH_COUNT = re.compile(
+    r"(?P<count>\d[\d,]*)(?: ?(?P<measure>[例名个個幅张張只隻]) ?| )(?P<noun>\D.*)"
+)
 # As in "12 lead ECGs" or "65 岁以上患者".
 _NO_COUNT = re.compile(
-    r"\d+ ?(?:(?:year|month|week|day)s?[ -]olds?\b|(?:lead|channel|slice|bit) "
+    r"\d+ ?(?:(?:year|month|week|day)s?[ -](?:olds?|and|or)\b|(?:lead|channel|slice|bit) "
     "|岁|歲|[周週月][龄齡])"
 )
 _MOST_COHORTS = 6  # whose sizes are given one by one
@@ -74,12 +76,16 @@ def _with_count(subjects: str, layers: Sequence[Layer[Any]]) -> Names:
         return Names(subjects or None)
     count = int(parts["count"].replace(",", ""))
     sizes = [sample.groups or sample.cases or 0 for layer in layers for sample in layer.samples()]
-    if count < min(sizes, default=0):
+    if count >= min(sizes, default=0):
+        return Names(parts["noun"], size=count)
+    # It is too small for a count, so it is part of a name, as in "24 hour recordings".
+    is_surely_count = parts["measure"] or re.fullmatch("[a-z]+", parts["noun"])
+    if is_surely_count:
         raise ValueError(
             f"subjects={subjects!r} counts {count:,}, but the plots have {min(sizes):,} or more. "
             'Name what each row is, with no number, as in subjects="lesions".'
         )
-    return Names(parts["noun"], size=count)
+    return Names(subjects)
 
 
 def named_cohort(tr: Prose, states: Sequence[AxesState]) -> str:
@@ -157,7 +163,7 @@ def _endpoint_sentences(
     samples = {label_of(letters, [counted.state]): counted.sample for (counted,) in cohorts}
     if tr.subjects and (events := events_by_panel(tr, samples)):
         size = _size(tr, count)
-        yield f"Each panel is based on {size}, of whom {events}; the others were censored."
+        yield f"Each panel is based on {size}, of whom {events}."
         return
     if tr.subjects:
         yield tr("Each panel is based on {1} {0}.", tr.subjects, count)

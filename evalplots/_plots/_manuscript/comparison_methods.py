@@ -45,9 +45,10 @@ def comparison_statements(
     else:
         naming.append(tr("P values from these tests were {}.", p_values))
 
-    # Tests of the AUC alone stand beside it. Others follow all the metrics.
-    is_of_auc_alone = {use.topic for use in tests} == {Topic.DISCRIMINATION}
-    topic = Topic.DISCRIMINATION if is_of_auc_alone else Topic.TESTS
+    # Tests of the AUC alone, or of a segmentation, stand beside it. Others follow all the metrics.
+    topics = {use.topic for use in tests}
+    is_of_auc_alone = topics == {Topic.DISCRIMINATION}
+    topic = min(topics) if is_of_auc_alone or topics == {Topic.SUMMARIES} else Topic.TESTS
     for text in (*naming, *_of_degrees_of_freedom(tr, tests), *_of_thin_data(tr, tests)):
         yield Statement(topic, text)
     is_any_adjusted = any(family.is_adjusted for family in families)
@@ -81,6 +82,9 @@ def _naming_sentences(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
 
 def _of_tests(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
     """Yield a sentence on the paired tests, and one on the unpaired."""
+    if all(use.topic == Topic.SUMMARIES for use in tests):
+        yield _of_summaries(tr, tests)
+        return
     unpaired = [use for use in tests if use.method.base.startswith(("unpaired", "Miettinen"))]
     paired = [use for use in tests if use not in unpaired]
     of_unpaired = "Unpaired comparisons"
@@ -93,6 +97,19 @@ def _of_tests(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
             yield tr("{} of {} used {}.", tr(kind), metrics, method)
         elif methods:
             yield tr("{} used {}.", tr(kind), method_list(tr, methods))
+
+
+def _of_summaries(tr: Translator, tests: Sequence[Use]) -> str:
+    """Return the sentence on tests of a segmentation, which follows those on its summaries."""
+    methods = by_method(tr, tests)
+    sentence = (
+        "Paired differences between models were summarised in the same way, and assessed by {}."
+    )
+    if len(methods) == 1:
+        return tr(sentence, methods[0].method)
+    if tr.lang == "en":
+        return tr(sentence, method_list(tr, methods))
+    return tr("{} used {}.", tr("Paired comparisons"), method_list(tr, methods))
 
 
 def _of_degrees_of_freedom(tr: Prose, tests: Sequence[Use]) -> Iterator[str]:
@@ -126,7 +143,7 @@ def _counted_for_df(tr: Translator, use: Use, clusters: str, has_weights: bool) 
     words = tr(LESS_FREQUENT, counted)
     if tr.lang == "en" and kind_of_label(use.rarer_outcome) == "noun" and not has_weights:
         words = f"{counted} with {name_in_prose(tr, use.rarer_outcome)}"
-    return tr("{} in any of their observations", words) if use.clusters else words
+    return tr("{} in at least one of their observations", words) if use.clusters else words
 
 
 def _of_thin_data(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:

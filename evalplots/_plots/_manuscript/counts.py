@@ -156,7 +156,8 @@ def _outcome_in_words(tr: Prose, name: str) -> tuple[str, str]:
         return "{}, including {} ({}) of class “{}”", name
     if tr.lang == "en" and name.lower() in _STATES_OF_DISEASE and are_people(tr.subjects or ""):
         return _WITH_OUTCOME["noun"], f"{name.lower()} disease"
-    if tr.lang == "en" and is_tumour(name) and _LESIONS.search(tr.subjects or ""):
+    are_lesions = _LESIONS.search(tr.subjects or "") and " with" not in (tr.subjects or "")
+    if tr.lang == "en" and is_tumour(name) and are_lesions:
         return _WITH_OUTCOME["adjective"], name_in_prose(tr, name)  # a lesion does not have one
     if kind == "unknown":
         return _WITH_OUTCOME[kind], name
@@ -260,7 +261,7 @@ def outcomes_in_words(
 def events_by_panel(tr: Prose, samples: Mapping[str, Sample]) -> str:
     """Return words such as "12 died (a) and 30 experienced relapse (b)", from each panel's sample.
 
-    It is "" unless the text is English and of people, who each had the event or were censored.
+    It is "" unless the text is English and of people, over all follow-up with no competing event.
     """
     clauses = []
     for label, sample in samples.items():
@@ -268,7 +269,7 @@ def events_by_panel(tr: Prose, samples: Mapping[str, Sample]) -> str:
         if horizon is None or horizon.time is not None or horizon.has_competing:
             return ""
         had_event = _had_event(tr, sample.events or 0, horizon.event_name)
-        if "(" in had_event or not horizon.censored or not label:
+        if "(" in had_event or not label:
             return ""
         clauses.append(f"{had_event} {label}")
     return listed(tr, clauses) if tr.lang == "en" and are_people(tr.subjects or "") else ""

@@ -42,7 +42,7 @@ def heading_sentences(
         yield tr("{}.", _of_themes(tr, layers))
     elif layers[0].theme(tr) and _are_curves_and_subgroups(layers):
         yield _trial_heading(tr, layers[0])
-    elif any(layer.compares_methods for layer in layers):
+    elif any(layer.compares_methods for layer in layers) and not _has_classes(states, layers):
         yield tr("Agreement between methods of measurement.")
     elif topic := _topic_in_words(tr, states, layers):
         models = _models_in_words(tr, states, known_names, main_models)
@@ -52,7 +52,8 @@ def heading_sentences(
 def _trial_heading(tr: Translator, curves: Layer[Any]) -> str:
     """Return the heading of survival curves beside the same comparison in subgroups."""
     theme = _of_themes(tr, [curves])
-    if tr.lang.startswith("zh"):  # which names the arms, and not their variable
+    are_named = not any(arm.isdecimal() or arm in BARE_LABELS for arm in curves.arms())
+    if tr.lang.startswith("zh") and are_named:  # which names the arms, and not their variable
         arms = tr("{} versus {}", *sorted(curves.arms()))
         theme = tr("{0} for {1}", curves.theme(tr), arms)
     return tr("{}, in the whole cohort and in subgroups.", theme)
@@ -117,6 +118,12 @@ def _event_of_fits(tr: Translator, states: list[AxesState]) -> str:
 def _has_many_classes(layers: list[Layer[Any]]) -> bool:
     """Whether any of these layers is of more than two classes."""
     return any(len(cases.classes) > 2 for layer in layers for cases in layer.cases())
+
+
+def _has_classes(states: list[AxesState], layers: list[Layer[Any]]) -> bool:
+    """Whether any panel is of classes or events, and not of measurements."""
+    has_events = any(sample.events is not None for sample in _samples_in(states))
+    return has_events or _has_many_classes(layers)
 
 
 def _of_themes(tr: Translator, layers: list[Layer[Any]]) -> str:

@@ -226,7 +226,8 @@ def _cluster_sentence(tr: Prose, uses: Sequence[Use]) -> str:
     """Return the sentence on how the methods allow for clusters."""
     clustered = [use for use in uses if CLUSTERED in use.method.allowances]
     errors = tr("standard errors")
-    if len({use.topic for use in clustered}) > 1:  # some of which are yet to be named
+    is_of_all = clustered == list(uses) and not any(use.resamples for use in uses)
+    if is_of_all and len({use.topic for use in uses}) > 1:  # some of which are yet to be named
         errors = tr("standard errors of all metrics")
     clustering = tr("clustering")
     if tr.subjects and tr.names.clusters:

@@ -131,7 +131,7 @@ def _names_by_cells(states: Iterable[AxesState]) -> dict[int | None, str]:
         alike = curves_by_cells.get(cells, [])
         checksums = {series.result._sample.checksum for series in alike}
         if len(checksums) == 1:
-            name = max(series.name for series in alike) or matrix.name
+            name = next((series.name for series in alike if series.name), matrix.name)
             names[checksums.pop()] = name
             if not matrix.name:
                 names[hash(cells)] = name

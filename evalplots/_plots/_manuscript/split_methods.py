@@ -8,6 +8,15 @@ from evalplots._plots._shared.method_names import ONE_REPEAT
 from evalplots._plots._shared.prose import listed
 from evalplots._plots._shared.translations import Translator
 
+_FOR_FEW_ERRORS = (
+    "To avoid understating the variance, {} used the variance correction and degrees of freedom "
+    "of {}."
+)
+_FOR_CLASS_PROPORTIONS = (
+    "Because the class proportions affect {}, the corresponding tests (but not the CIs of the "
+    "means) conservatively used the variance correction and degrees of freedom of {}."
+)
+
 
 def split_statements(tr: Translator, uses: Sequence[Use]) -> Iterator[Statement]:
     """Yield the sentences on limits from another scale, and on counting only one repeat."""
@@ -38,25 +47,33 @@ def _of_one_repeat(tr: Translator, means: Sequence[Use], tests: Sequence[Use]) -
     skewed = [use for use in means if _skewed_method(use)]
     limits_of_one = [use for use in skewed if _skewed_method(use).endswith(ONE_REPEAT)]
     tests_of_one = [use for use in tests if ONE_REPEAT in use.method.allowances]
+    if not (limits_of_one or tests_of_one):
+        return
+    repeat = _one_repeat_in_words(tr, [*limits_of_one, *tests_of_one])
+
+    # Where the means have plain intervals, only the class proportions make a test count one repeat.
+    with_intervals = {use.name for use in means}
+    if not limits_of_one and all(use.name in with_intervals for use in tests_of_one):
+        yield tr(_FOR_CLASS_PROPORTIONS, which_metrics(tr, tests_of_one, tests), repeat)
+        return
 
     subjects = []
-    if limits_of_one == skewed and skewed:
+    if limits_of_one and limits_of_one == skewed:
         subjects.append(tr("these limits"))
     elif limits_of_one:
         subjects.append(tr("these limits for {}", which_metrics(tr, limits_of_one, skewed)))
-
-    if tests_of_one == tests and tests:
+    if tests_of_one and tests_of_one == tests:
         subjects.append(tr("the t tests"))
     elif tests_of_one:
         subjects.append(tr("the t tests of {}", which_metrics(tr, tests_of_one, tests)))
-    if not subjects:
-        return
-    repeat = tr("a single repeat")
-    match list({use.df for use in tests_of_one}):
-        case [int() | float() as df]:
-            repeat = tr("a single {}-fold cross-validation", tr.count(df + 1))
-    sentence = (
-        "To avoid understating the variance, {} used the variance correction and degrees of "
-        "freedom of {}."
-    )
-    yield tr(sentence, listed(tr, subjects), repeat)
+    yield tr(_FOR_FEW_ERRORS, listed(tr, subjects), repeat)
+
+
+def _one_repeat_in_words(tr: Translator, uses: Sequence[Use]) -> str:
+    """Return how many splits these uses count."""
+    match list({use.folds for use in uses}):
+        case [int() as folds]:
+            return tr("a single {}-fold cross-validation", folds)
+        case [None]:  # as with random splits
+            return tr("only as many splits as would test each case once")
+    return tr("a single repeat")

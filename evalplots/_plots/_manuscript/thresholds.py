@@ -32,7 +32,7 @@ _CUTS = {  # by direction
 
 _MODEL_NAME = re.compile(
     "^[联聯]合|(?:模型|列[线線][图圖]|森林|[回迴][归歸]|向量[机機]|网络|網路|[树樹]|分[类類]器)$"
-    "|Boost|GBM|SVM|Net"
+    "|Boost|GBM|SVM|Net(?![a-z])"
 )
 
 
@@ -228,7 +228,7 @@ def _cut_sentence(tr: Translator, named: NamedPoint, model: str = "") -> str:
     if isinstance(tr, Prose) and tr.cuts_probabilities:
         noun = tr("Predicted probabilities")
     elif name and tr.lang.startswith("zh"):  # whose word for scores would not suit a marker
-        noun = _as_cut(tr, name, named.is_within_one)
+        noun = name if unit else _as_cut(tr, name, named.is_within_one)
     elif unit:
         noun = tr("{} values", name)
     return tr(_CUTS[point.direction], noun, f"{tr.plain(point.printed)} {unit}".strip())

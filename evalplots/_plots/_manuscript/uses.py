@@ -62,6 +62,7 @@ class Use(NamedTuple):
     df_rule: str  # what limits a t test's degrees of freedom; "" if they are the usual ones
     df: float | None  # of a t test
     rarer_outcome: str  # the positive class's name, if it is the smaller class; or else ""
+    folds: int | None  # of each repeat, if its splits are known to be folds
     resamples: int  # 0 for a method that draws none
 
     def method_in_words(self, tr: Translator) -> str:
@@ -98,6 +99,7 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
         if is_censored and "DeLong" in method and CENSORING not in method:
             method += f", {CENSORING}"
         parts = parts_of_method(method, metric, is_test=is_difference)
+        # With intervals, the Methods have already described and counted the half-samples.
         if parts.base == "paired half-samples of images" and estimate.has_interval:
             parts = parts._replace(base="paired half-samples of the intervals")
         is_resampled = _RESAMPLED.search(parts.base)
@@ -120,6 +122,7 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
             df_rule=_df_rule(source.layer) if parts.base in _T_TESTS else "",
             df=estimate._df if isinstance(estimate, Difference) else None,
             rarer_outcome=_rarer_outcome(samples),
+            folds=source.layer.results[0]._fold_count if source.has_splits else None,
             resamples=source.layer.results[0]._confidence.n_boot if is_resampled else 0,
         )
 

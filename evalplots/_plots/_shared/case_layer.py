@@ -297,6 +297,8 @@ def calibration_statements(
 def observed_risk_statement(tr: Translator, horizon: Horizon, purpose: str) -> Statement:
     """Say how the observed risks behind a measure or a curve of calibration were estimated."""
     text = tr("Observed risks for {} were estimated by {}.", ALL_OF, risk_estimator(tr, horizon))
+    if horizon.has_competing:
+        text = tr("{}, {}", tr("With competing risks"), continued(text))
     return Statement(Topic.CALIBRATION, text, item=purpose)
 
 

@@ -125,8 +125,8 @@ METHODS = {
         "a t test with the variance estimated from random half-samples of the images"
     ),
     "paired half-samples of the intervals": _method("a t test based on the same half-samples"),
-    "Gaffke": _method("Gaffke's bounded-mean method", "Gaffke, 2005"),
-    "Gaffke test": _method("Gaffke's conservative bounded-mean test", "Gaffke, 2005"),
+    "Gaffke": _method("Gaffke's conservative method for bounded means", "Gaffke, 2005"),
+    "Gaffke test": _method("Gaffke's conservative test", "Gaffke, 2005"),
     "logit t": _method("the t method on the logit scale"),
     "order statistics": _method("order statistics", "Thompson, 1936"),
     "sign test": _method("the sign test", "Dixon & Mood, 1946"),

@@ -321,7 +321,8 @@ def is_disease(event: str) -> bool:
     if not words or (_words("links") | _OTHER_LINKS).intersection(words):
         return False
     is_listed = words[-1] in _words("diseases") or words[-2:] == ["heart", "failure"]
-    return is_listed or words[-1].endswith(_CONDITION_ENDINGS)
+    is_lookalike = words[-1] in ("anastomosis", "diagnosis", "prognosis", "stoma")
+    return is_listed or (words[-1].endswith(_CONDITION_ENDINGS) and not is_lookalike)
 
 
 def is_tumour(label: str) -> bool:

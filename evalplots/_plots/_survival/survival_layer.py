@@ -189,7 +189,7 @@ class SurvivalLayer(Layer[Survival]):
 
         median = curve.median
         text = "NR" if median.low == math.inf else tr.estimate(median, written)
-        name = tr("Median")
+        name = tr("Median" if tr.lang == "en" else "Median time")  # lest it seem the score's
         if names_unit and self.unit:
             name = tr("{}, {}", name, tr.time_unit(self.unit))
         header = tr.header(name, self.result._confidence.level)
@@ -265,7 +265,7 @@ class SurvivalLayer(Layer[Survival]):
         if self.rises:
             return tr("Kaplan–Meier estimates of cumulative incidence")
         if topic.endswith("率"):  # a Chinese rate cannot qualify the curves, as survival can
-            return tr("{} ({})", tr("Kaplan–Meier curves"), topic)
+            return tr("{0} for {1}", tr("Kaplan–Meier curves"), topic)
         if is_several or len(self.result.curves) > 1:
             return tr("Kaplan–Meier curves of {}", topic) if topic else tr("Kaplan–Meier curves")
         return tr("Kaplan–Meier curve of {}", topic) if topic else tr("Kaplan–Meier curve")
@@ -274,7 +274,7 @@ class SurvivalLayer(Layer[Survival]):
         """Add to a subject what its curves are split by, if they are."""
         result = self.result
         if result.cut_offs:
-            return tr("{} by risk group", subject)
+            return tr("{0} by risk group" if "的" in subject else "{} by risk group", subject)
         if result._by:
             return according_to(tr, subject, result._by)
         if result._by is not None:
@@ -339,6 +339,8 @@ class SurvivalLayer(Layer[Survival]):
             sentence = "Groups are defined by {}, with cut-offs of {}."
             if len(result.cut_offs) == 1:
                 sentence = "Groups are defined by {}, with a cut-off of {}."
+            if set(result._names.values()) == {"Low risk", "High risk"}:  # which Chinese names
+                sentence = "Groups are defined by {0}, with a cut-off of {1}."
             yield tr(sentence, self._quantiles_in_words(tr, origin), cuts)
         else:
             yield tr("Groups are defined by cutting {} at {}.", self._score_in_words(tr), cuts)

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from evalplots._canvas.artists import ArtistProps, add_dots, dot_size
 from evalplots._canvas.axes import Options
 from evalplots._canvas.elements.footnote import Footnote
-from evalplots._canvas.state import AxesState
+from evalplots._canvas.state import AxesState, states_in
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._inputs.samples import Sample
@@ -183,7 +183,12 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         statistic = tr("means" if self.rows.header == "Mean" else "medians")
-        if can_be_seen(state, "cases"):
+        layers = [layer for panel in states_in(state.ax.figure) for layer in panel.layers]
+        is_repeated = sum(isinstance(layer, CaseScoresLayer) for layer in layers) > 1
+        if can_be_seen(state, "cases") and is_repeated:  # so that the panels share the second
+            yield tr("Large markers are {}.", statistic)
+            yield tr("Small dots are individual cases.")
+        elif can_be_seen(state, "cases"):
             yield tr("Small dots are individual cases, and large markers their {}.", statistic)
         else:
             yield tr("Markers are {} over the cases.", statistic)
@@ -231,19 +236,20 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
         if is_distance and self.rows.tests and models_with_misses > 1:
             sentence = "Where both models missed a structure, their difference was taken as zero."
             yield Statement(Topic.AMENDMENTS, tr(sentence))
-        text = self._summary_sentence(tr)
-        yield Statement(Topic.SUMMARIES, text, introduces=(self.rows.metric,), item=name)
+        yield self._summary_statement(tr, name)
 
-    def _summary_sentence(self, tr: Translator) -> str:
-        """Say how the cases' values were summarised, with a mark in place of the metrics."""
-        values = tr("{} values", ALL_OF)
-        if self.rows.tests:
-            values = tr("{} and their paired differences", values)
-        statistic = tr("means" if self.rows.header == "Mean" else "medians")
-        scope = "per structure"
+    def _summary_statement(self, tr: Translator, name: str) -> Statement:
+        """Say how the cases' values of the metric `name` were summarised."""
+        is_mean = self.rows.header == "Mean"
+        scope = tr("for each structure")
         if None in self.rows.names:
-            scope = "per structure and averaged over structures"
-        return tr("{} are reported as {} ({}).", values, statistic, tr(scope))
+            scope = tr("for each structure and overall")
+        statistic = tr("mean" if is_mean else "median")
+        of_one = tr("The {} was summarised by its {} {}.", name, statistic, scope)
+        statistics = tr("means" if is_mean else "medians")
+        of_several = tr("The {} were summarised by their {} {}.", ALL_OF, statistics, scope)
+        introduces = (self.rows.metric,)
+        return Statement(Topic.SUMMARIES, of_several, introduces, item=name, short_text=of_one)
 
 
 @tabulates(Segmentation)

@@ -250,7 +250,7 @@ class ClassApLayer(ScoreRowsLayer[Detection]):
             )
         yield from super().panel_sentences(tr, state)
         if self.rows.subject == "Class" and None in self.rows.names and shown >= classes:
-            yield tr("The Mean row gives the mean AP over the classes.")
+            yield tr("The Mean row gives the mAP.")
 
     def footnotes(self, tr: Translator, series: Series[Detection]) -> dict[str, str]:
         return scope_of_boxes(tr, series.result) | super().footnotes(tr, series)
@@ -492,7 +492,7 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         errors = series.result
         iou = tr.plain(f"{errors.iou_threshold:g}")
         marks = tr("Bars" if can_be_seen(state, "bars") else "Markers")
-        score = tr("mean AP at an IoU of {}", iou)
+        score = tr("mAP at an IoU of {}", iou)
         text = tr("{} show the gain in {} from correcting each type of error alone.", marks, score)
         if errors.threshold is not None and errors._is_cut_by_default:
             text = tr("{}, computed from all detections.", without_stop(tr, text))
@@ -581,7 +581,7 @@ def error_rows(errors: Mapping[str, Any]) -> ScoreRows:
         scores=gains,
         counts={"Errors": counts},
         subject="Reason",
-        header="Gain in mean AP",
+        header="Gain in mAP",
     )
 
 
@@ -592,4 +592,4 @@ def _estimate_label(tr: Translator) -> str:
 
 def _gain_label(iou_threshold: float, tr: Translator) -> str:
     """Return the axis label for the gains in AP."""
-    return tr("Gain in mean AP at IoU {}", tr.plain(f"{iou_threshold:g}"))
+    return tr("Gain in mAP at IoU {}", tr.plain(f"{iou_threshold:g}"))

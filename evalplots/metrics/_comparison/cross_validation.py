@@ -165,10 +165,12 @@ class CvScores(PairedScores):
         if name == "precision" and not (scores_a.any() and scores_b.any()):
             # scikit-learn gives 0 where nothing is flagged, so this model's was never measured.
             return Difference(float(gaps.mean()))
+        # Only the pair counts, so that a third model never changes its test.
+        pair = [SplitScores(scores_a), SplitScores(scores_b)]
+        is_sparse = sparse_scale(pair, self.test_ratio, name) is not None
         name = name.removeprefix("neg_") if is_negated(name) else name
 
-        # In these two cases, a test that counts every repeat rejects far too often.
-        is_sparse = self._sparse_scales[metric] is not None
+        # With few errors or fixed proportions, a test that counts every repeat rejects too often.
         fixes_proportions = self.is_stratified is not False and depends_on_prevalence(name)
         return difference_of_splits(
             gaps,

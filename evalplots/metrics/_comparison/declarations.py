@@ -195,7 +195,7 @@ _SHOWN_METRICS = (
     Metric("surface_dice", "Surface Dice"),
     Metric("hd95", "HD95", better="lower", bounds=_NOT_NEGATIVE, printed_as="distance"),
     Metric("assd", "ASSD", better="lower", bounds=_NOT_NEGATIVE, printed_as="distance"),
-    Metric("gain", "Gain in mean AP", bounds=_AGREEMENT, printed_as="gain"),
+    Metric("gain", "Gain in mAP", bounds=_AGREEMENT, printed_as="gain"),
     Metric(
         "lower_limit",
         "Lower limit of agreement",

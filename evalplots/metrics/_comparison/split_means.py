@@ -24,7 +24,7 @@ from evalplots.metrics._result import Estimate, estimate
 # limits. They were chosen by simulation: see benchmarks/splits.py.
 _SPARSE = 1 / 10
 _SPARSE_IF_REPEATED = 1 / 20
-_AREAS = ("auc", "average_precision")  # which need no lower bound under repeats
+_AREAS = ("auc", "average_precision")  # for which `_SPARSE` is enough, also with repeats
 _RATIO_OF_FIVE_FOLDS = 1 / 4
 
 
@@ -132,7 +132,7 @@ def mean_of_splits(
     limits: Any = (math.nan, math.nan)  # splits that all agree measure no spread
     if has_spread(_variance(values, count, test_ratio, class_terms), size):
         limits = (mean - half_width(count), mean + half_width(count))
-        if scale is not None:
+        if scale is not None and _fits(scale, values):
             one_repeat = _splits_in_one_repeat(count, test_ratio)
             limits = widened(limits, _skewed_limits(mean, half_width(one_repeat), scale))
             limits = np.clip(limits, 0, 1 if scale == "logit" else math.inf)
@@ -163,8 +163,7 @@ def sparse_scale(models: Iterable[SplitScores], test_ratio: float, metric: str) 
         measured = [scores._replace(values=-scores.values) for scores in measured]
     count = len(measured[0].values)
     is_repeated = _splits_in_one_repeat(count, test_ratio) < count
-    every_value = np.concatenate([scores.values for scores in measured])
-    scale = _scale_for(metric, every_value, is_repeated)
+    scale = _scale_for(metric, is_repeated)
     if scale is None:
         return None
 
@@ -173,21 +172,27 @@ def sparse_scale(models: Iterable[SplitScores], test_ratio: float, metric: str) 
         mean = float(values.mean())
         # By the delta method, a standard error on the scale is the plain one over this.
         slope = mean if scale == "log" else mean * (1 - mean)
-        if slope > 0 and _variance(values, count, test_ratio, class_terms) > most * slope**2:
+        variance = _variance(values, count, test_ratio, class_terms)
+        if _fits(scale, values) and slope > 0 and variance > most * slope**2:
             return scale
     return None
 
 
-def _scale_for(metric: str, values: Array, is_repeated: bool) -> str | None:
-    """Return the scale for a metric with these values. Accuracy and most losses need none."""
+def _scale_for(metric: str, is_repeated: bool) -> str | None:
+    """Return the scale that suits a metric. Accuracy and most losses need none."""
     if metric == "log_loss" or (metric == "brier" and is_repeated):
-        return "log" if values.min() >= 0 else None
+        return "log"
     is_unknown = metric == "score" or declared(metric) is None
     is_unbounded = bounds_of(metric) == (-math.inf, math.inf)
     may_be_rate = bounds_of(metric) == (0, 1) or (is_unknown and is_unbounded)
     if metric == "accuracy" or is_loss(metric) or not may_be_rate:
         return None
-    return "logit" if values.min() >= 0 and values.max() <= 1 else None
+    return "logit"
+
+
+def _fits(scale: str, values: Array) -> bool:
+    """Whether all the values are in the range of the "logit" or the "log" scale."""
+    return bool(values.min() >= 0 and (scale == "log" or values.max() <= 1))
 
 
 def _skewed_limits(mean: float, half: float, scale: str) -> Any:
