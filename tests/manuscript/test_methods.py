@@ -7,10 +7,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+import reading
 import samples
 import statsmodels.api as sm
 from lifelines import CoxPHFitter
 from lifelines.datasets import load_rossi
+from sklearn.metrics import roc_curve
 from sklearn.model_selection import RepeatedKFold, ShuffleSplit
 
 import evalplots as ep
@@ -503,3 +505,12 @@ def test_degrees_of_freedom_name_the_outcome_that_they_count():
         f"{df} degrees of freedom (the number of patients with glaucoma in at least one of their"
     ) in ep.methods(left.figure, subjects=subjects)
     assert ep.caption(left.figure, subjects=subjects).count("with Bayes") == 1
+
+
+def test_a_clinical_key_gives_the_rates_at_each_cut_off_and_the_methods_their_optimism():
+    ax = ep.plot_roc(Y, SCORES, threshold="youden", wording="sensitivity")
+    for score in SCORES.values():
+        fpr, tpr, _ = roc_curve(Y, score)
+        best = np.argmax(tpr - fpr)
+        assert {f"{tpr[best]:.3f}", f"{1 - fpr[best]:.3f}"} <= set(reading.strings(ax))
+    assert "specificity were not corrected for the choice of threshold." in ep.methods(ax)

@@ -445,7 +445,7 @@ def _draw_curves(
             marks[series.name] = roc_mark(tr, curve.point, line, wording)
     add_entries(state, entries, (1, 0))
     add_fold_keys(state)
-    draw_marks(state, marks, (0, 1))
+    draw_marks(state, marks, (0, 1), is_clinical=layer.is_clinical)
 
 
 def _draw_partial(state: AxesState, curve: Roc, props: ArtistProps) -> list[Entry]:

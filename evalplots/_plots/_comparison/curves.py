@@ -247,7 +247,7 @@ def plot_compared_curves(
     note_withheld(state, areas.values())
     add_entries(state, list(entries.values()), (1, 0) if is_roc else (0, 0))
     _note_what_is_tested(state)
-    draw_marks(state, marks, (0, 1) if is_roc else (1, 1))
+    draw_marks(state, marks, (0, 1) if is_roc else (1, 1), is_clinical=layer.is_clinical)
     return state
 
 

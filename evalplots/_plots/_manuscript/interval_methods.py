@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from evalplots._plots._manuscript.measures import metrics_shown
 from evalplots._plots._manuscript.sources import Source
 from evalplots._plots._manuscript.uses import (
     MethodFor,
@@ -292,6 +293,14 @@ def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[Use]) -
     if with_plain_inference:
         text = tr("Estimates and intervals were not corrected for the choice of threshold.")
         yield tr("{}, {}", tr("Elsewhere"), continued(text)) if simultaneous else text
+    elif not simultaneous and any(map(_shows_rates_of_choice, sources)):
+        yield tr("Sensitivity and specificity were not corrected for the choice of threshold.")
+
+
+def _shows_rates_of_choice(source: Source) -> bool:
+    """Whether a layer prints the specificity at a threshold that was chosen on the same rows."""
+    has_rates = any(metric.name == "specificity" for metric in metrics_shown(source))
+    return has_rates and any(point.chosen for _, point in source.layer.points())
 
 
 def _are_all_of_labels(some: Sequence[Use], uses: Sequence[Use]) -> bool:

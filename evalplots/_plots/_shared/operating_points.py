@@ -13,7 +13,7 @@ from evalplots._canvas.elements.callouts import Callout, Callouts
 from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.elements.legend import AutoLegend
 from evalplots._canvas.layout.context import LayoutElement, Words
-from evalplots._canvas.state import AxesState
+from evalplots._canvas.state import AxesState, is_alone
 from evalplots._plots._shared.curves import label_line
 from evalplots._plots._shared.estimates import printed, record_estimate
 from evalplots._plots._shared.footnotes import named_note
@@ -93,11 +93,18 @@ def draw_threshold_line(
     return label_line(state, text, anchors, (0, 0), note=named_note(name, text), **tint)
 
 
-def draw_marks(state: AxesState, marks: Mapping[str, Mark], align: tuple[float, float]) -> None:
+def draw_marks(
+    state: AxesState,
+    marks: Mapping[str, Mark],
+    align: tuple[float, float],
+    *,
+    is_clinical: bool = False,
+) -> None:
     """Draw a dot at each series' threshold, and print the numbers of thresholds and readers.
 
     A lone threshold has a label, one that several curves share has a note, and different ones have
-    a column. The legend must have its rows already.
+    a column. If `is_clinical`, several also have their sensitivity and specificity, for which only
+    a figure of one panel has room. The legend must have its rows already.
     """
     tr = translator(state)
     on_axes = state.element(OperatingPoints)
@@ -118,7 +125,8 @@ def draw_marks(state: AxesState, marks: Mapping[str, Mark], align: tuple[float, 
         note = tr("Circles mark threshold {}", cuts[0])
         state.element(Footnote).add(note, topic=_SHARED_THRESHOLD)
     tabulate_thresholds(state)
-    _tabulate_readers(state)
+    if on_axes.readers or (is_clinical and len(cuts) > 1 and is_alone(state.ax)):
+        _tabulate_rates(state)
 
 
 def tabulate_thresholds(state: AxesState) -> None:
@@ -134,11 +142,9 @@ def tabulate_thresholds(state: AxesState) -> None:
         legend.add_cells(handle, {tr("Threshold"): cut})
 
 
-def _tabulate_readers(state: AxesState) -> None:
-    """Give the legend each reader's two rates and, to compare, those of each curve's threshold."""
+def _tabulate_rates(state: AxesState) -> None:
+    """Give the legend the two rates of each reader, and of each curve's threshold."""
     on_axes = state.element(OperatingPoints)
-    if not on_axes.readers:
-        return
     is_roc = state.spec.kind == "roc"
     metrics = ("sensitivity", "specificity") if is_roc else ("recall", "precision")
     rates_by_handle = dict(on_axes.readers)
