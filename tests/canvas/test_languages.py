@@ -17,7 +17,7 @@ from evalplots._plots._shared import translations
 
 LANGUAGES = ["zh", "zh-TW", "ja", "ko"]
 LATIN_IN_CAPTIONS = {
-    *("Altman", "Bland", "EER", "Lin", "LOWESS", "Nikolov"),
+    *("Altman", "Bland", "Bootstrap", "EER", "Lin", "LOWESS", "Nikolov"),
     *("COCO", "MOVER", "Meta", "ROC", "logit", "softmax", "Boyd", "Cochran", "Fisher", "Gaffke"),
     *("Greenwood", "Haenszel", "Harrell", "Hartung", "Hausdorff", "Jeffreys", "Kaplan", "Knapp"),
     *("Aalen", "Johansen", "Gray", "Log", "log", "rank", "Brookmeyer", "Crowley", "NR"),

@@ -513,4 +513,4 @@ def test_a_clinical_key_gives_the_rates_at_each_cut_off_and_the_methods_their_op
         fpr, tpr, _ = roc_curve(Y, score)
         best = np.argmax(tpr - fpr)
         assert {f"{tpr[best]:.3f}", f"{1 - fpr[best]:.3f}"} <= set(reading.strings(ax))
-    assert "specificity were not corrected for the choice of threshold." in ep.methods(ax)
+    assert "at a chosen threshold were not corrected for optimism." in ep.methods(ax)

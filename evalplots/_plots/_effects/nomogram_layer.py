@@ -218,6 +218,7 @@ class NomogramLayer(Layer[Nomogram]):
                 risk = tr.proportion(self.prediction(total, None), 2)
                 text = tr("{} and a predicted risk of {}", text, risk)
             yield tr("{}.", text)
+            yield tr("The right-hand column gives this patient's points and predictions.")
 
     def _quantity(self, tr: Translator) -> str:
         """Return what is predicted and for which times, for the middle of a sentence."""

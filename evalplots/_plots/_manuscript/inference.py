@@ -74,6 +74,8 @@ def _what_is_compared(tr: Translator, reference: str, metrics: set[str], count: 
         return tr("P values are for pairwise comparisons")
     model = models_in_prose(tr, [reference])
     if len(metrics) == 1 and tr.lang.startswith("zh"):  # which needs an object
+        if count > 1:
+            return tr("P values compare the others' {1} with that of {0}", model, *metrics)
         return tr("P values compare the {1} with that of {0}", model, *metrics)
     if count == 1:
         return tr("The P value is for the comparison with {}", model)
@@ -86,6 +88,8 @@ def _tests_in_words(tr: Translator, shown: Estimates, beside: Estimates) -> str:
     if len(names) > 1:
         return _tests_by_metric(tr, beside or shown)
     (name,) = names
+    if len(name) > _LONGEST_NAME:  # its variance is left to the Methods
+        name = name.partition(" with ")[0]
     return name if len(name) <= _LONGEST_NAME else ""
 
 

@@ -294,7 +294,7 @@ def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[Use]) -
         text = tr("Estimates and intervals were not corrected for the choice of threshold.")
         yield tr("{}, {}", tr("Elsewhere"), continued(text)) if simultaneous else text
     elif not simultaneous and any(map(_shows_rates_of_choice, sources)):
-        yield tr("Sensitivity and specificity were not corrected for the choice of threshold.")
+        yield tr("Estimates at a chosen threshold were not corrected for optimism.")
 
 
 def _shows_rates_of_choice(source: Source) -> bool:

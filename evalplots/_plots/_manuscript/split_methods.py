@@ -13,8 +13,8 @@ _FOR_FEW_ERRORS = (
     "of {}."
 )
 _FOR_CLASS_PROPORTIONS = (
-    "Because the class proportions affect {}, the corresponding tests (but not the CIs of the "
-    "means) conservatively used the variance correction and degrees of freedom of {}."
+    "Given the dependence on class proportions, differences in {} were tested conservatively, with "
+    "the variance correction and degrees of freedom of {}."
 )
 
 

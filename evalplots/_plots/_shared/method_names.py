@@ -56,6 +56,9 @@ METHODS = {
     "Fisher's z, jackknife": _method("the jackknife on Fisher's z scale", _JACKKNIFE),
     "Wilson, bootstrap variance": _adapted("Wilson's method at the effective sample size", _KORN),
     "Wilson, jackknife variance": _adapted("Wilson's method at the effective sample size", _KORN),
+    "Wilson of clusters": _adapted(
+        "Wilson's method at the effective sample size given by the jackknife variance", _KORN
+    ),
     "jackknife": _method("the jackknife", _JACKKNIFE),
     "bootstrap": _method("the bootstrap", _JACKKNIFE),
     "bootstrap variance": _method("the bootstrap's variance", _JACKKNIFE),
@@ -194,6 +197,8 @@ def parts_of_method(method: str, metric: Metric, *, is_test: bool = False) -> Me
         base = base.replace(", robust", _sandwich_of(allowances))
     if allowances & {WEIGHTED, CLUSTERED}:  # which the methods as published know nothing of
         base = _FOR_DESIGNS.get(base, base)
+    if CLUSTERED in allowances and base == "Wilson, jackknife variance":
+        base = "Wilson of clusters"
     if is_test:
         base = base.replace("corrected resampled t", "corrected resampled t test")
         base = f"{base} test" if base in ("DeLong", "Gaffke") else base
@@ -245,5 +250,5 @@ def in_words(tr: Translator, method: str, resamples: int = 0) -> str:
 def _half_samples_in_words(tr: Translator, resamples: int) -> str:
     """Return the method of a detector's intervals, which joins those of two sources."""
     halves = tr("{} random half-samples of the images", tr.count(resamples))
-    words = "{} at an effective sample size estimated from {}, and widened for small-sample bias"
+    words = "{}, with the effective sample size and an allowance for bias estimated from {}"
     return tr(words, in_words(tr, "Wilson"), adapted(halves, "Politis & Romano, 1994"))

@@ -194,7 +194,21 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
             yield tr("Markers are {} over the cases.", statistic)
         if self.rows.tests and self.rows.header == "Median":
             yield tr("Differences are medians of the paired differences.")
+        if None in self.rows.names:
+            yield self._mean_sentence(tr)
         yield from super().panel_sentences(tr, state)
+
+    def _mean_sentence(self, tr: Translator) -> str:
+        """Say what the Mean row is, and how its P values are adjusted if not with the others."""
+        text = tr("The Mean row averages the structures within individual cases")
+        if not self.mean_test_note(tr):
+            return tr("{}.", text)
+        if len(self.rows.tests) == 1:
+            return tr("{}; its P value is unadjusted.", text)
+        return tr("{}; its P values are adjusted only across models.", text)
+
+    def closing_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
+        return iter(())  # the sentence on the Mean row has its P values
 
     def cases(self) -> list[ModelCases]:
         return [
@@ -426,8 +440,6 @@ def case_sentences(
         yield tr("The {} of a missed structure is 0.", metric_in_prose(tr, rows.metric))
     if "Invented" in rows.counts:
         yield tr("“Invented” counts the cases in which an absent structure was predicted.")
-    if None in rows.names:
-        yield tr("In the Mean row, values were first averaged over the structures.")
 
 
 def _label(

@@ -60,7 +60,7 @@ from evalplots.metrics import Detection, DetectionErrors, Difference, Estimate
 from evalplots.metrics._classification.thresholds import Rule
 
 _COUNTED_AT_BEST_F1 = (
-    "Errors are counted at the confidence threshold that maximised F1 in these data ({})."
+    "Errors are counted at a confidence threshold of {}, which maximised F1 in these data."
 )
 _ROLES = ["dots", "intervals", "arrows", "bars", "table", "rule", "note"]
 _REASON_NAMES = {"both": "class and localisation", "missed": "Missed"}
