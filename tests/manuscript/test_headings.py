@@ -4,6 +4,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+import reading
 import samples
 import statsmodels.formula.api as smf
 from scipy.special import softmax
@@ -427,3 +428,11 @@ def test_chinese_keeps_a_marker_and_the_names_of_risk_groups():
         ax = plt.figure().gca()
         ep.plot_survival(outcome, [6, 5, 4, 3, 2, 1], bins=2, names=names, lang="zh", ax=ax)
         assert ("高危组与低危组" in ep.caption(ax)) == is_named
+
+
+def test_a_lone_model_heads_its_cohorts_in_the_key_until_another_joins():
+    cohort = pd.Series(np.where(np.arange(len(Y)) % 2, "Derivation", "Validation"), name="Cohort")
+    ax = ep.plot_roc(Y, FOREST, by=cohort, label="Nomogram")
+    assert {"Nomogram", "Derivation", "Validation"} <= set(reading.strings(ax))
+    ep.plot_roc(Y, FOREST**2 + Y, label="Other", ax=ax)
+    assert {"Cohort", "Nomogram (Derivation)", "Other"} <= set(reading.strings(ax))

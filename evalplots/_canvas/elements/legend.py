@@ -108,7 +108,8 @@ class AutoLegend(LayoutElement):
         options: dict[str, Any] = {}
         if old is not None:
             options = self._take_over(old)
-        self._is_of_one_call = not self.entries
+        if not all(entry.is_key for entry in entries):  # a call may add its keys afterwards
+            self._is_of_one_call = not self.entries
         self._merge_entries(entries)
         self._label_handles()
 

@@ -35,7 +35,8 @@ from evalplots._canvas.theme import read_palette
 from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.case_layer import CaseLayer
 from evalplots._plots._shared.estimates import Printed, printed, record_estimate
-from evalplots._plots._shared.layer import Layer, Series, current_layer, layers_of
+from evalplots._plots._shared.layer import Layer, Series, current_layer, is_first_layer, layers_of
+from evalplots._plots._shared.prose import is_cohort
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array
 from evalplots.metrics import Detection, Estimate
@@ -44,6 +45,7 @@ from evalplots.metrics._comparison.declarations import built_in
 from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._estimates.bands import Band
 
+_LONGEST_HEADER = 16  # characters; a header is cut short where a row's name would wrap
 _ENDS = [step * 10.0**power for power in range(-6, 0) for step in (1, 2, 5)]
 # What the roles that ROC and precision–recall curves share stand for.
 CURVE_MARKS = {
@@ -172,15 +174,34 @@ def add_entries(
     layer = current_layer(state)
     state.tr = translator(state)
     auto_legend = state.element(AutoLegend)
+    if isinstance(layer, CaseLayer) and any(each.by is not None for each in layers_of(state)):
+        auto_legend.names_header = _variables_header(state)
     if isinstance(layer, CaseLayer) and layer.by is not None:
         entries = _with_sizes(translator(state), list(entries), layer)
         auto_legend.shared_headers.update(size_cell(translator(state), layer.results[0]._sample))
-        auto_legend.names_header = _variables_header(state)
+        entries = _with_model_in_header(state, layer, entries)
         if layer.left_out:
             note = layer.no_curve_note(translator(state), ", ".join(layer.left_out))
             state.element(Footnote).add(escape_mathtext(note))
     auto_legend.corner = corner
     auto_legend.add(entries)
+
+
+def _with_model_in_header(
+    state: AxesState, layer: Layer[Any], entries: Sequence[Entry]
+) -> Sequence[Entry]:
+    """Move a lone model's name from each cohort's row to the header, and return the rows.
+
+    Cohorts need no header of their own, as the levels of another variable may.
+    """
+    models = {series.model for series in layer.series}
+    model = models.pop() if len(models) == 1 else ""
+    are_cohorts = all(is_cohort(series.part) for series in layer.series)
+    if not (0 < len(model) <= _LONGEST_HEADER and are_cohorts and is_first_layer(state)):
+        return entries
+    state.element(AutoLegend).names_header = escape_mathtext(model)
+    parts = {escape_mathtext(each.name): escape_mathtext(each.part) for each in layer.series}
+    return [replace(entry, short_name=parts.get(entry.name, "")) for entry in entries]
 
 
 def _with_sizes(tr: Translator, entries: list[Entry], layer: Layer[Any]) -> list[Entry]:
