@@ -123,7 +123,7 @@ def test_what_holds_for_one_curve_names_it():
     ax = ep.plot_calibration(y, scores["Forest"], label="Smooth")
     text = ep.caption(ep.plot_calibration(y, scores["Bayes"], label="Bins", bins=5, ax=ax))
     assert "For Smooth, shading shows" in text
-    assert re.search(r"For Bins, [^.]*\b5\b", text)
+    assert "For Bins, points are observed proportions in quintiles of predicted probability" in text
 
 
 def test_a_class_keeps_its_name_only_for_the_same_outcome():

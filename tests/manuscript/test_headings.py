@@ -102,7 +102,7 @@ def test_a_differential_diagnosis_names_both_sides():
 
 
 def test_chinese_calls_a_panel_a_figure_within_a_sentence():
-    assert "图 a–c 中" in ep.caption(ep.report(Y, FOREST), lang="zh")
+    assert "图 a–d 中" in ep.caption(ep.report(Y, FOREST), lang="zh")
 
 
 def test_a_report_of_one_named_model_has_the_panels_of_one_model():

@@ -4,6 +4,10 @@ from collections.abc import Sequence
 
 from evalplots._inputs.censoring import Horizon
 from evalplots._inputs.samples import Sample
+from evalplots._plots._classification.calibration_methods import (
+    predicted_in_words,
+    quantiles_in_words,
+)
 from evalplots._plots._shared.names import (
     BARE_LABELS,
     can_be_predicted,
@@ -21,20 +25,16 @@ _WITH_AND_WITHOUT = "those with (up) and without (down) {}"
 
 def bins_sentence(tr: Translator, curve: Calibration, has_bars: bool) -> str:
     """Return the legend's sentence on the dots of a binned curve, and on their error bars."""
-    if curve._sample.horizon and curve._sample.horizon.has_competing:
-        dots = tr(
-            "Points are cumulative incidences in {} groups of predicted risk", len(curve.predicted)
-        )
-    elif curve._sample.horizon:
-        dots = tr(
-            "Points are observed risks (Kaplan–Meier estimates) in {} groups of predicted risk",
-            len(curve.predicted),
-        )
-    else:
-        dots = tr(
-            "Points are observed proportions in {} groups of predicted probability",
-            len(curve.predicted),
-        )
+    horizon = curve._sample.horizon
+    observed = "observed proportions"
+    if horizon and horizon.has_competing:
+        observed = "cumulative incidences"
+    elif horizon:
+        observed = "observed risks (Kaplan–Meier estimates)"
+    groups = tr("{} groups", len(curve.predicted))
+    if tr.lang == "en":
+        groups = quantiles_in_words(tr, [curve]) or groups
+    dots = tr("Points are {} in {} of {}", tr(observed), groups, predicted_in_words(tr, horizon))
     level = curve._confidence.level
     return (
         tr("{}, with {} CIs.", dots, tr.percentage(level))

@@ -22,7 +22,8 @@ _QUANTILES = {3: "tertiles", 4: "quartiles", 5: "quintiles", 10: "deciles"}
 def smoothing_sentence(tr: Translator, horizon: Horizon | None, is_trimmed: bool) -> str:
     """Return what the Methods say of a smooth curve, which may be drawn without its ends."""
     spline = cited(tr("a penalised logistic spline"), "Eilers & Marx, 1996")
-    sentence = tr("Calibration curves were fitted with {} in the logit of predicted risk.", spline)
+    predicted = predicted_in_words(tr, horizon)
+    sentence = tr("Calibration curves were fitted with {} in the logit of {}.", spline, predicted)
     if horizon and horizon.censored:
         weighted = "{}, using inverse probability of censoring weights."
         sentence = tr(weighted, without_stop(tr, sentence))
@@ -32,14 +33,27 @@ def smoothing_sentence(tr: Translator, horizon: Horizon | None, is_trimmed: bool
     return tr(trimmed, without_stop(tr, sentence), tr.percentage(LARGEST_TAIL))
 
 
-def groups_in_words(tr: Translator, curves: Sequence[Calibration]) -> str:
-    """Return what the groups of these curves are, such as "deciles of predicted risk"."""
-    strategies = {curve.strategy for curve in curves}
+def predicted_in_words(tr: Translator, horizon: Horizon | None) -> str:
+    """Return what the x axis shows, as its label has it."""
+    return tr("predicted risk" if horizon else "predicted probability")
+
+
+def quantiles_in_words(tr: Translator, curves: Sequence[Calibration]) -> str:
+    """Return a word such as "deciles", if it fits the groups of all these curves; or else ""."""
     counts = {len(curve.predicted) for curve in curves}
     # Ties merge groups, which are then no longer of one size.
     are_even = all(np.ptp(curve.cases) <= 1 + 0.3 * np.mean(curve.cases) for curve in curves)
-    if strategies == {"quantile"} and are_even and len(counts) == 1 and counts <= _QUANTILES.keys():
-        return tr("{} of predicted risk", tr(_QUANTILES[counts.pop()]))
+    are_quantiles = all(curve.strategy == "quantile" for curve in curves)
+    if are_quantiles and are_even and len(counts) == 1 and counts <= _QUANTILES.keys():
+        return tr(_QUANTILES[counts.pop()])
+    return ""
+
+
+def groups_in_words(tr: Translator, curves: Sequence[Calibration]) -> str:
+    """Return what the groups of these curves are, such as "deciles of predicted risk"."""
+    if quantiles := quantiles_in_words(tr, curves):
+        return tr("{} of predicted risk", quantiles)
+    strategies = {curve.strategy for curve in curves}
     if len(strategies) == 1 and strategies <= GROUPINGS.keys():
         return tr(GROUPINGS[strategies.pop()])
     return tr("groups of predicted risk")

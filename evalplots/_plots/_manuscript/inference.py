@@ -16,6 +16,7 @@ from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Difference, Estimate
 from evalplots.metrics._comparison.kinds.base import Metric
 
+_MOST_NAMED = 3  # of the models that a Chinese legend compares with the reference
 _LONGEST_NAME = 40  # in characters, of a test that a legend names
 
 Estimates = Sequence[tuple[Metric, Estimate]]
@@ -50,7 +51,10 @@ def p_value_sentences(
         return
     tested = {tr.metric(metric) for metric, estimate in (*shown, *beside) if is_test(estimate)}
     reference, is_adjusted, family = layer.tests(tr)
-    sentence = _what_is_compared(tr, reference, tested, count)
+    others = (
+        [] if layer.has_subgroups else [name for name in layer.model_names({}) if name != reference]
+    )
+    sentence = _what_is_compared(tr, reference, others, tested, count)
     if tests := _tests_in_words(tr, shown, beside):
         sentence = tr("{} ({})", sentence, tests)
 
@@ -68,14 +72,17 @@ def p_value_sentences(
     yield tr("{}.", sentence)
 
 
-def _what_is_compared(tr: Translator, reference: str, metrics: set[str], count: int) -> str:
-    """Return the clause that says what `count` P values compare."""
+def _what_is_compared(
+    tr: Translator, reference: str, others: list[str], metrics: set[str], count: int
+) -> str:
+    """Return the clause that says what `count` P values compare. `others` are the other models."""
     if not reference:
         return tr("P values are for pairwise comparisons")
     model = models_in_prose(tr, [reference])
     if len(metrics) == 1 and tr.lang.startswith("zh"):  # which needs an object
-        if count > 1:
-            return tr("P values compare the others' {1} with that of {0}", model, *metrics)
+        if count == len(others) and 1 < count <= _MOST_NAMED:
+            sentence = "P values compare the {2} of {1} with that of {0}"
+            return tr(sentence, model, models_in_prose(tr, others), *metrics)
         return tr("P values compare the {1} with that of {0}", model, *metrics)
     if count == 1:
         return tr("The P value is for the comparison with {}", model)

@@ -62,11 +62,20 @@ def thresholds_by_panel(
             sentences[state] = marked_threshold_sentences(
                 tr, points[state], models[state], origins, marks
             )
+        elif _are_many_marked(alike, points):  # so that the circles need no list of their panels
+            sentences[state] = [*plain[state], tr("Circles mark this threshold on the curves.")]
         else:
             sentences[state] = [*on_marks, *plain[state]]
         if any(choice_sentences(tr, points[state], origins)):
             sentences[state] += on_widening
     return sentences
+
+
+def _are_many_marked(alike: list[AxesState], points: PointsByPanel) -> bool:
+    """Whether several of these panels have a circle at one classifier's threshold, and not all."""
+    if any(len(points[state]) != 1 or points[state][0].is_of_detections for state in alike):
+        return False
+    return 1 < sum(bool(count_circles(state)) for state in alike) < len(alike)
 
 
 def _shows_widened(state: AxesState) -> bool:

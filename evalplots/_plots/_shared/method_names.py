@@ -106,6 +106,7 @@ METHODS = {
     "robust": _method("with the sandwich variance", "White, 1980"),
     "HC3": _method("with HC3 standard errors", "MacKinnon & White, 1985"),
     "HC3 of a design": _adapted("with robust standard errors", "MacKinnon & White, 1985"),
+    "cluster-robust": _method("with cluster-robust standard errors"),
     "log scale": _method("on the log scale"),
     "logit infinitesimal jackknife": _method(
         "the infinitesimal jackknife on the logit scale", _JACKKNIFE
@@ -209,8 +210,8 @@ def parts_of_method(method: str, metric: Metric, *, is_test: bool = False) -> Me
 
 def _sandwich_of(allowances: frozenset[str]) -> str:
     """Return the part of a calibration coefficient's method that names its standard errors."""
-    if CLUSTERED in allowances:  # the sentence on clusters says where they come from
-        return ""
+    if CLUSTERED in allowances:
+        return ", cluster-robust"
     return ", HC3 of a design" if allowances else ", HC3"
 
 

@@ -354,8 +354,6 @@ def _mark_censored(
     columns = np.round(curve.time[places] * _RESOLUTION / (curve.time[-1] or 1))
     _, first_in_column = np.unique(columns, return_index=True)
     places = places[first_in_column]
-    # A few strokes must be bold enough to be found, and many must not hide the curve.
-    emphasis = float(np.interp(len(places), (10, 60), (1.45, 1)))
     add_line(
         state,
         curve.time[places],
@@ -363,8 +361,8 @@ def _mark_censored(
         color=props["color"],
         linestyle="none",
         marker="|",
-        markersize=0.9 * emphasis * dot_size(),
-        markeredgewidth=0.5 * emphasis * props["linewidth"],
+        markersize=1.1 * dot_size(),
+        markeredgewidth=0.6 * props["linewidth"],
         gid="evalplots:censored",
     )
 

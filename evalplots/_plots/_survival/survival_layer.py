@@ -350,7 +350,10 @@ class SurvivalLayer(Layer[Survival]):
     def _score_in_words(self, tr: Translator) -> str:
         """Return what was cut into risk groups."""
         if self.result._is_of_model:
-            return tr("predicted risk at {}", tr.time(max(self.result._horizons), self.unit))
+            time = tr.time(max(self.result._horizons), self.unit)
+            if self.names[0]:
+                return tr("the risk at {} predicted by {}", time, models_in_prose(tr, self.names))
+            return tr("predicted risk at {}", time)
         if self.names[0].endswith(_SCORE_NOUNS):  # and not a model's name
             return models_in_prose(tr, self.names)
         return tr("the risk score")

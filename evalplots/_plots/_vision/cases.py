@@ -200,7 +200,7 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
 
     def _mean_sentence(self, tr: Translator) -> str:
         """Say what the Mean row is, and how its P values are adjusted if not with the others."""
-        text = tr("The Mean row averages the structures within individual cases")
+        text = tr("The Mean row gives scores averaged over the structures within individual cases")
         if not self.mean_test_note(tr):
             return tr("{}.", text)
         if len(self.rows.tests) == 1:

@@ -58,6 +58,7 @@ from evalplots._typing import Font, Lang, Palette, Styles
 from evalplots._validation import check_choice
 from evalplots.metrics import Detection, DetectionErrors, Difference, Estimate
 from evalplots.metrics._classification.thresholds import Rule
+from evalplots.metrics._vision.matching import NEAR
 
 _COUNTED_AT_BEST_F1 = (
     "Errors are counted at a confidence threshold of {}, which maximised F1 in these data."
@@ -497,7 +498,15 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         if errors.threshold is not None and errors._is_cut_by_default:
             text = tr("{}, computed from all detections.", without_stop(tr, text))
         yield text
+        yield from self._count_sentences(tr, errors)
         yield from matching_sentences(tr, errors, is_of_ap=False)
+        if errors.iou_threshold > NEAR:
+            sentence = "Localisation errors have an IoU of {}, and background errors of {} or less."
+            background = tr.plain(NEAR)
+            yield tr(sentence, tr.span(background, iou), background)
+
+    def _count_sentences(self, tr: Translator, errors: DetectionErrors) -> Iterator[str]:
+        """Say from which score one detector's errors are counted, unless each has its own."""
         if errors.threshold is None or self._has_own_cuts:
             return
         least = tr.plain(errors.threshold)
