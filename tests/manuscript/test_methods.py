@@ -514,3 +514,46 @@ def test_a_clinical_key_gives_the_rates_at_each_cut_off_and_the_methods_their_op
         best = np.argmax(tpr - fpr)
         assert {f"{tpr[best]:.3f}", f"{1 - fpr[best]:.3f}"} <= set(reading.strings(ax))
     assert "at a chosen threshold were not corrected for optimism." in ep.methods(ax)
+
+
+def test_one_axes_under_two_names_is_refused(tmp_path):
+    plots = {"Derivation": ep.plot_roc(Y, SCORES["Bayes"]), "Validation": ep.plot_roc(Y, Y * 0.5)}
+    with pytest.raises(ValueError, match="'Derivation' and 'Validation' are the same Axes"):
+        ep.table(plots)
+    with pytest.raises(ValueError, match="are the same figure"):
+        ep.export(tmp_path / "paper.html", plots)
+
+
+def test_a_model_s_interaction_and_strata_are_named():
+    fit = CoxPHFitter().fit(load_rossi(), "week", "arrest", formula="fin * prio", strata="wexp")
+    ax = ep.plot_odds_ratio(fit, names={"fin": "Aid", "prio": "Convictions"})
+    assert "has an interaction between aid and convictions, so" in ep.caption(ax).lower()
+    text = ep.methods(ax).lower()
+    assert "an interaction between aid and convictions was included." in text
+    assert "the model was stratified by wexp." in text
+
+
+def test_a_table_of_risk_groups_adds_no_second_sentence_on_them():
+    outcome, risks = samples.survival(["Cox"])
+    outcome = ep.Censored(outcome.time, outcome.event)
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_survival(outcome, risks["Cox"], bins=2, title="Training", ax=left)
+    cut_offs = ep.results(left)[0].cut_offs
+    ep.plot_survival(outcome, risks["Cox"] + 0.1, bins=cut_offs, title="Validation", ax=right)
+    text = ep.methods(figure, ep.table(figure))
+    assert text.count("Risk groups were defined") == 1
+    assert "the cut-off derived in the training set and applied unchanged to the validation" in text
+
+
+def test_a_table_of_many_classes_has_one_column_for_each_rate_that_is_asked_for():
+    ax = ep.plot_confusion_matrix([[8, 1, 1], [2, 6, 2], [0, 3, 7]], ci=None)
+    table = ep.table(ax, columns=["sensitivity", "specificity"])
+    assert list(table.columns) == ["Sensitivity", "Specificity"]
+    assert table.iloc[0].tolist() == [f"{8 / 10:.3f}", f"{18 / 20:.3f}"]
+    assert "Overall" not in table.index
+
+
+def test_a_table_defines_a_median_that_is_not_reached():
+    outcome = ep.Censored([1, 2, 3, 4, 5, 6], [1, 1, 1, 0, 0, 0])
+    table = ep.table(ep.plot_survival(outcome, by=list("AAABBB")))
+    assert "NR, not reached" in table.attrs["note"]

@@ -72,6 +72,7 @@ from evalplots.metrics._ready import computed_or_ready
 from evalplots.metrics._result import Result
 
 _METRICS = ("precision", "recall", "f1")
+_ON_REQUEST = ("specificity", "npv")  # in a table
 _AVERAGES = Metric("averages", "averages over classes")  # as the Methods name them
 _MOST_NUMBERED = 100  # classes, past which rows need no numbers
 _SUMMARY_ROWS = 3  # the accuracy or the micro average, and the macro and weighted averages
@@ -374,7 +375,10 @@ def records_by_class(
         cells = _report_cells(table, values, support, matrix._confidence.level, is_average=is_mean)
         return Record(joined_names(model, name), None, cells, "Class", origin)
 
-    columns = {metric: matrix.per_class(metric) for metric in _METRICS}
+    metrics = [*_METRICS, *(metric for metric in _ON_REQUEST if metric in table.wanted)]
+    if matrix._background is not None:  # a detector has no true negatives
+        metrics = list(_METRICS)
+    columns = {metric: matrix.per_class(metric) for metric in metrics}
     for code, name in enumerate(matrix._class_set.names):
         occurs = margins.true[code] + margins.predicted[code] > 0
         if occurs and code != matrix._background:
@@ -383,7 +387,7 @@ def records_by_class(
     if matrix._background is not None:  # a detector has neither averages nor an accuracy
         return
     for kind, name in (("macro", tr("Macro average")), ("weighted", tr("Weighted average"))):
-        values = {metric: matrix.average(metric, kind) for metric in _METRICS}
+        values = {metric: matrix.average(metric, kind) for metric in metrics}
         yield row(name, values, margins.true.sum(), is_mean=True)
     yield row(tr(total_name), {"accuracy": matrix.accuracy}, margins.true.sum(), is_mean=False)
 

@@ -609,6 +609,11 @@ def _read_summary(summary: Any) -> list[str]:
     if isinstance(summary, bool | np.bool_):
         return list(_DEFAULT_SUMMARY) if summary else []
     metrics = read_names([summary] if isinstance(summary, str) else summary, "summary")
+    if "quadratic_kappa" in metrics:
+        raise ValueError(
+            "quadratic_kappa needs the order of the classes. Pass that as classes= to "
+            'compare_models, with metrics="quadratic_kappa".'
+        )
     for metric in metrics:
         check_choice("Each of summary", metric, _SUMMARIES)
     return [str(metric) for metric in metrics]

@@ -16,6 +16,7 @@ from evalplots._plots._shared.names import (
     variables_in_prose,
 )
 from evalplots._plots._shared.prose import (
+    by_model,
     continued,
     listed,
     models_in_prose,
@@ -255,6 +256,8 @@ def adjustment_statements(tr: Translator, forest: Effects) -> Iterator[Statement
         else:  # another figure may have another
             text = tr("A multivariable model included {}.", variables)
         yield Statement(Topic.RATIOS, text)
+    of_models = [(model or "", _structure_in_methods(tr, each)) for model, each in designs.items()]
+    yield from (Statement(Topic.RATIOS, text) for text in by_model(tr, of_models))
     if forest.interactions and all(forest.interactions):
         variables = _variables(tr, list(forest.interactions))
         text = tr("Subgroups were defined by {}.", variables)
@@ -267,6 +270,21 @@ def adjustment_statements(tr: Translator, forest: Effects) -> Iterator[Statement
     for design in designs.values():
         if design.term is not None:
             yield Statement(Topic.RATIOS, _row_model_sentence(tr, design, forest))
+
+
+def _structure_in_methods(tr: Translator, design: Design) -> Iterator[str]:
+    """Yield what the Methods say of a model's interactions and strata."""
+    for variables in _interacting(tr, design):
+        yield tr("An interaction between {} was included.", variables)
+    if design.strata:
+        yield tr("The model was stratified by {}.", _variables(tr, design.strata))
+
+
+def _interacting(tr: Translator, design: Design) -> list[str]:
+    """Return the variables of each interaction in words, for a model whose terms are the rows."""
+    if design.term is not None:
+        return []
+    return [_variables(tr, product) for product in design.products if len(set(product)) > 1]
 
 
 def adjustment_sentences(tr: Translator, design: Design, estimates: str) -> Iterator[str]:
@@ -350,7 +368,10 @@ def _variables(tr: Translator, names: Sequence[str]) -> str:
 
 
 def design_sentences(tr: Translator, design: Design) -> Iterator[str]:
-    """Yield what a legend says of a model's strata, and of an ordered outcome."""
+    """Yield what a legend says of a model's interactions and strata, and of an ordered outcome."""
+    for variables in _interacting(tr, design):
+        sentence = "The model has an interaction between {}, so the effect of each is conditional."
+        yield tr(sentence, variables)
     if design.strata:
         yield tr("The model is stratified by {}.", _variables(tr, design.strata))
     elif design.is_stratified:

@@ -39,12 +39,13 @@ def names_of_tests(tr: Translator, shown: Iterable[tuple[Metric, Estimate]]) -> 
 
 
 def p_value_sentences(
-    tr: Translator, layer: Layer[Any], shown: Estimates, beside: Estimates = ()
+    tr: Translator, layer: Layer[Any], shown: Estimates, beside: Estimates = (), exception: str = ""
 ) -> Iterator[str]:
     """Say what the P values among those `shown` compare, and whether they are adjusted.
 
     It is worded to hold also for the estimates `beside` them, so that panels can share it. The
-    Methods name every test, and this sentence only those that it can name briefly.
+    Methods name every test, and this sentence only those that it can name briefly. `exception` is
+    the layer's `adjustment_exception`.
     """
     count = sum(is_test(estimate) for _, estimate in shown)
     if not count:
@@ -66,6 +67,8 @@ def p_value_sentences(
         sentence = tr("{}, with Holm's adjustment", sentence)
     elif is_adjusted is False:
         sentence = tr("{}, with no adjustment for multiple comparisons", sentence)
+    if is_adjusted and exception:
+        sentence = tr("{} ({})", sentence, exception)
     has_intervals = any(estimate.has_interval for _, estimate in shown if is_test(estimate))
     if is_adjusted and has_intervals and layer.shows_difference_intervals:
         sentence = tr("{}; CIs are not adjusted", sentence)
@@ -95,7 +98,7 @@ def _tests_in_words(tr: Translator, shown: Estimates, beside: Estimates) -> str:
     if len(names) > 1:
         return _tests_by_metric(tr, beside or shown)
     (name,) = names
-    if len(name) > _LONGEST_NAME:  # its variance is left to the Methods
+    if len(name) > _LONGEST_NAME and name.startswith("Wald"):  # the Methods give its variance
         name = name.partition(" with ")[0]
     return name if len(name) <= _LONGEST_NAME else ""
 

@@ -101,7 +101,9 @@ def details(tr: Translator, state: AxesState, every_estimate: Estimates) -> Iter
     yield from by_model(tr, [pair for pair in of_models if pair[0] not in readers])
     for layer in layers:
         if layer.shows_intervals(state):
-            for sentence in p_value_sentences(tr, layer, layer.estimates, every_estimate):
+            exception = layer.adjustment_exception(tr, state)
+            of_tests = p_value_sentences(tr, layer, layer.estimates, every_estimate, exception)
+            for sentence in of_tests:
                 yield sentence if len(layers) == 1 else _for_tested_models(tr, layer, sentence)
         yield from layer.closing_sentences(tr, state)
 

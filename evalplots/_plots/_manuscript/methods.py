@@ -342,6 +342,7 @@ def _thresholds(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
     labels = {metric.label for source in sources for metric in metrics_shown(source)}
     chosen_here = {named.point.threshold for named in points if named.point.chosen}
     applied = {named.point.threshold for named in points if is_only_applied(named)}
+    of_cohorts = {named.point.threshold for named in points if named.point.chosen_on is not None}
     has_given = any(not aim_of(tr, named.point) for named in points)
     is_single = len({named.point.threshold for named in points if aim_of(tr, named.point)}) == 1
     subject = tr("The threshold was" if is_single else "Thresholds were")
@@ -350,7 +351,8 @@ def _thresholds(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
     for named in points:
         point = named.point
         aim = aim_of(tr, point, has_sensitivity="Sensitivity" in labels)
-        if not aim:
+        is_said_by_cohort = point.chosen_on is None and point.threshold in of_cohorts
+        if not aim or is_said_by_cohort:
             continue
         if point.chosen_on is not None:
             sentence = "{} chosen in {} to {}, and applied unchanged to {}."
@@ -361,7 +363,7 @@ def _thresholds(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
             origin, others = _chooser_and_others(tr, sources, point.threshold)
             text = tr(sentence, subject, origin, aim, others)
         else:
-            data = tr("separate data" if is_only_applied(named) else "the evaluation data")
+            data = tr("a previous analysis" if is_only_applied(named) else "the evaluation data")
             text = tr("{} chosen in {} to {}.", subject, data, aim)
         if has_given:
             text = tr("{}, {}", tr("Where indicated"), continued(text))

@@ -13,8 +13,8 @@ _FOR_FEW_ERRORS = (
     "of {}."
 )
 _FOR_CLASS_PROPORTIONS = (
-    "Given the dependence on class proportions, differences in {} were tested conservatively, with "
-    "the variance correction and degrees of freedom of {}."
+    "Because {} on the class proportions, which stratification holds fixed, the corresponding "
+    "tests conservatively used the variance correction and degrees of freedom of {}."
 )
 
 
@@ -54,7 +54,9 @@ def _of_one_repeat(tr: Translator, means: Sequence[Use], tests: Sequence[Use]) -
     # Where the means have plain intervals, only the class proportions make a test count one repeat.
     with_intervals = {use.name for use in means}
     if not limits_of_one and all(use.name in with_intervals for use in tests_of_one):
-        yield tr(_FOR_CLASS_PROPORTIONS, which_metrics(tr, tests_of_one, tests), repeat)
+        is_one = len({use.metric for use in tests_of_one}) == 1
+        depend = tr("{} depends" if is_one else "{} depend", which_metrics(tr, tests_of_one, tests))
+        yield tr(_FOR_CLASS_PROPORTIONS, depend, repeat)
         return
 
     subjects = []

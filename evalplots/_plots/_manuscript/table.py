@@ -141,6 +141,7 @@ def table(
         headers = choose_columns(
             tr, lines, _with_row_names(tr, wanted, lines, has_row_for_each_metric)
         )
+        lines = [row for row in lines if row.cells or row.record.subject != "Class"]
     if fractions:
         add_fractions(lines)
     grid = (grid_of_metrics if has_row_for_each_metric else grid_of_models)(tr, lines, headers)
@@ -309,6 +310,8 @@ def _note(tr: Translator, sources: dict[Part, Source], grid: Grid, remarks: list
     sentences += widening_sentences(tr, estimates, points)
 
     text = without_citations(joined(tr, dict.fromkeys(sentences)))
+    numbers = [cell for cells in grid.cells for cell in cells.values() if cell.metric]
+    texts = [*texts, *(cell.text for cell in numbers)]  # which may be "NR"
     note = Note(as_typed(joined(tr, [text, spelt_out(tr, [*texts, text.replace("CIs", "CI")])])))
     note.sources = list(sources.values())
     return note

@@ -184,6 +184,8 @@ def _under_name(tr: Translator, header: str, cell: Cell, key: str) -> tuple[str,
     metric = declared(key)
     if metric is None or cell.metric is None or cell.metric.is_users:
         return header, cell
+    if "averages" in cell.metric.label:  # whose header is that of the classes above it
+        return header.replace(tr.metric(built_in(metric.name)), tr.metric(metric)), cell
     if cell.metric.label not in (built_in(metric.name).label, *dict(metric.synonyms).values()):
         return header, cell
     return header.replace(tr.metric(cell.metric), tr.metric(metric)), cell._replace(metric=metric)

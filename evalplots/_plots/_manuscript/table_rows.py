@@ -81,6 +81,7 @@ class Row:
 def parts_in(source: Any, lang: str | None, key: str = "") -> Iterator[Part]:
     """Yield each series in the `source` of a table. `key` is its name in the user's mapping."""
     if isinstance(source, Mapping):
+        check_drawn_apart(source.items())
         for name, item in source.items():
             yield from parts_in(item, lang, str(name))
     elif isinstance(source, list | tuple) or getattr(source, "dtype", None) == "O":
@@ -93,6 +94,21 @@ def parts_in(source: Any, lang: str | None, key: str = "") -> Iterator[Part]:
         layer = layer_of(source)
         (series,) = layer.series
         yield Part(layer, series, TableWriter(tr), key)
+
+
+def check_drawn_apart(named: Iterable[tuple[Any, Any]]) -> None:
+    """Refuse one Axes or figure under two names, as where a second plot joined the first."""
+    first_names: dict[Axes | FigureBase, Any] = {}
+    for name, item in named:
+        if not isinstance(item, Axes | FigureBase):
+            continue
+        if item in first_names:
+            kind = "Axes" if isinstance(item, Axes) else "figure"
+            raise ValueError(
+                f"{first_names[item]!r} and {name!r} are the same {kind}. A plot joins the current "
+                "Axes if it can, so call plt.figure() before each, or pass ax=."
+            )
+        first_names[item] = name
 
 
 def _parts_of_figure(source: Axes | FigureBase, lang: str | None, key: str) -> Iterator[Part]:

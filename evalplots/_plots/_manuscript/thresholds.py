@@ -276,7 +276,7 @@ def _where_chosen(tr: Translator, named: NamedPoint, origins: Origins) -> str:
         place = origins[point.threshold]
         return cohort_in_prose(tr, place) if is_cohort(place) else tr("the data of {}", place)
     if is_only_applied(named):
-        return tr("separate data")
+        return tr("a previous analysis")
     return tr("all subgroups combined") if named.is_by_subgroup else tr("these data")
 
 
@@ -302,6 +302,9 @@ def aim_of(tr: Translator, point: OperatingPoint, *, has_sensitivity: bool = Fal
         metric = metric_in_prose(tr, rule.name)
         if (tr.is_clinical or has_sensitivity) and rule.name == "recall":
             metric = metric_in_prose(tr, "sensitivity")
+        if rule.confidence is None and rule.name == "specificity":
+            target = tr.percentage(rule.target)
+            return tr("maximise sensitivity at a specificity of at least {}", target)
         if rule.confidence is None:
             return tr("reach a {} of at least {}", metric, tr.percentage(rule.target))
         targets = tr.percentage(rule.target), tr.percentage(rule.confidence)

@@ -261,6 +261,10 @@ class Layer(Generic[SomeResult]):
         """Say what a reader must know of one series."""
         yield from ()
 
+    def adjustment_exception(self, tr: Translator, state: AxesState) -> str:
+        """Return words for the P values that are not adjusted with the others, or ""."""
+        return ""
+
     def closing_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         """Say what comes after the models' sentences, and names no model."""
         yield from ()

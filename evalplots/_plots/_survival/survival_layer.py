@@ -448,10 +448,13 @@ class SurvivalLayer(Layer[Survival]):
         """Say how the risk groups were formed, if their cut-offs were derived in the figure."""
         if not (origin or self.result._are_quantiles):
             return
-        text = tr("Risk groups were defined by {}.", self._quantiles_in_words(tr, origin))
+        layer = origin.layer if origin else self
+        text = tr("Risk groups were defined by {}.", layer._quantiles_in_words(tr, None))
         if origin:
-            sentence = "{}, and these cut-offs were applied unchanged to {}."
-            text = tr(sentence, without_stop(tr, text), origin.others)
+            sentence = "{}, with cut-offs derived in {} and applied unchanged to {}."
+            if len(self.result.cut_offs) == 1:
+                sentence = "{}, with the cut-off derived in {} and applied unchanged to {}."
+            text = tr(sentence, without_stop(tr, text), origin.cohort, origin.others)
         yield Statement(Topic.SURVIVAL, text)
 
     def _test_statements(self, tr: Translator) -> Iterator[Statement]:

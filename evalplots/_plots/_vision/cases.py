@@ -195,20 +195,10 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
         if self.rows.tests and self.rows.header == "Median":
             yield tr("Differences are medians of the paired differences.")
         if None in self.rows.names:
-            yield self._mean_sentence(tr)
+            yield tr(
+                "The Mean row gives scores averaged over the structures within individual cases."
+            )
         yield from super().panel_sentences(tr, state)
-
-    def _mean_sentence(self, tr: Translator) -> str:
-        """Say what the Mean row is, and how its P values are adjusted if not with the others."""
-        text = tr("The Mean row gives scores averaged over the structures within individual cases")
-        if not self.mean_test_note(tr):
-            return tr("{}.", text)
-        if len(self.rows.tests) == 1:
-            return tr("{}; its P value is unadjusted.", text)
-        return tr("{}; its P values are adjusted only across models.", text)
-
-    def closing_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        return iter(())  # the sentence on the Mean row has its P values
 
     def cases(self) -> list[ModelCases]:
         return [
@@ -251,6 +241,10 @@ class CaseScoresLayer(ScoreRowsLayer[Segmentation]):
             sentence = "Where both models missed a structure, their difference was taken as zero."
             yield Statement(Topic.AMENDMENTS, tr(sentence))
         yield self._summary_statement(tr, name)
+        tests = [test for by_row in self.rows.tests.values() for test in by_row]
+        if any(test.method == "sign test" and 0 in (test.low, test.high) for test in tests):
+            sentence = "Ties were excluded from the sign test, but not from the CIs."
+            yield Statement(Topic.TESTS, tr(sentence))
 
     def _summary_statement(self, tr: Translator, name: str) -> Statement:
         """Say how the cases' values of the metric `name` were summarised."""

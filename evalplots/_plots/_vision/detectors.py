@@ -501,7 +501,9 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         yield from self._count_sentences(tr, errors)
         yield from matching_sentences(tr, errors, is_of_ap=False)
         if errors.iou_threshold > NEAR:
-            sentence = "Localisation errors have an IoU of {}, and background errors of {} or less."
+            sentence = (
+                "The IoU is {} for localisation errors, and at most {} for background errors."
+            )
             background = tr.plain(NEAR)
             yield tr(sentence, tr.span(background, iou), background)
 

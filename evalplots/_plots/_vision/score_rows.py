@@ -10,7 +10,7 @@ import numpy as np
 from evalplots._canvas.artists import ArtistProps
 from evalplots._canvas.axes import Options
 from evalplots._canvas.layout.context import Words
-from evalplots._canvas.state import AxesState
+from evalplots._canvas.state import AxesState, states_in
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.tickers import Unit
 from evalplots._inputs.predictions import named_models
@@ -159,13 +159,17 @@ class ScoreRowsLayer(Layer[SomeResult]):
         family = self.row_noun if len(self.rows.tests) == 1 else self.rows_and_models
         return Tests(self.rows.reference or "", self.rows.is_adjusted or None, family)
 
-    def closing_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        if not self.mean_test_note(tr):
-            return
-        if len(self.rows.tests) == 1:
-            yield tr("The P value in the Mean row is unadjusted.")
-        else:
-            yield tr("P values in the Mean row are adjusted only across models.")
+    def adjustment_exception(self, tr: Translator, state: AxesState) -> str:
+        # Every panel gives that of the figure, so that they can share their sentence on P values.
+        layers = [layer for panel in states_in(state.ax.figure) for layer in panel.layers]
+        with_means = [
+            each for each in layers if isinstance(each, ScoreRowsLayer) and each.mean_test_note(tr)
+        ]
+        if not with_means:
+            return ""
+        if len(with_means[0].rows.tests) == 1:
+            return tr("except in the Mean row")
+        return tr("in the Mean row, across models only")
 
     def _mean_test_statements(self, tr: Translator) -> Iterator[Statement]:
         """Say in the Methods that the mean's P value is no part of the classes' adjustment."""

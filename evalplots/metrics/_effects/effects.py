@@ -485,7 +485,11 @@ def _renamed_design(design: Design, new_names: Mapping[str, str]) -> Design:
     design = design.with_event_named(new_names)
     variables = tuple(new_names.get(variable, variable) for variable in design.variables)
     if design.term is None:
-        return replace(design, variables=variables)
+        products = tuple(
+            tuple(new_names.get(variable, variable) for variable in product)
+            for product in design.products
+        )
+        return replace(design, variables=variables, products=products)
     name, step = design.term
     covariates = design.covariates and tuple(
         new_names.get(each, each) for each in design.covariates

@@ -34,6 +34,7 @@ class Design:
     dropped: int = 0
     strata: tuple[str, ...] = ()  # the variables' names, if the library keeps them
     variables: tuple[str, ...] = ()  # all of them, also those that are not drawn
+    products: tuple[tuple[str, ...], ...] = ()  # the variables of each interaction
     fits: int = 1  # of a list, in which no variable is adjusted for another fit's
     outcome: str = ""  # as the model names it
     event_column: str = ""  # if the model is named after its times, and this can be found

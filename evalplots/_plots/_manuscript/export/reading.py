@@ -25,6 +25,7 @@ from evalplots._plots._manuscript.export.document import (
 )
 from evalplots._plots._manuscript.export.frames import read_table
 from evalplots._plots._manuscript.methods import has_methods, methods, references
+from evalplots._plots._manuscript.table_rows import check_drawn_apart
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
 from evalplots._validation import check_choice, listing, warn
@@ -43,6 +44,7 @@ def read_document(
     titled = [(title, _source_of(item, title)) for title, item in _with_titles(items)]
     if not titled:
         raise ValueError("items is empty, so there is nothing to export.")
+    check_drawn_apart((title, source) for title, source in titled if title)
     sources = [source for _, source in titled]
     subjects_of = _subjects_by_title(subjects, [title for title, _ in titled])
     lang = lang or _language_of(sources)
