@@ -10,6 +10,7 @@ import pytest
 import reading
 import samples
 import statsmodels.api as sm
+import statsmodels.formula.api as smf
 from lifelines import CoxPHFitter
 from lifelines.datasets import load_rossi
 from sklearn.metrics import roc_curve
@@ -98,7 +99,7 @@ def test_what_is_no_figure_or_table_is_refused(write):
     ("plot", "options", "words"),
     [
         (ep.plot_det, {}, "equal error rate"),
-        (ep.plot_gain, {}, "Cumulative gain was the recall"),
+        (ep.plot_gain, {}, "Cumulative gain was the proportion of all positives"),
         (ep.plot_gain, {"kind": "lift"}, "Lift is"),
         (ep.plot_gain, {"kind": "ks"}, "Kolmogorov–Smirnov statistic is"),
     ],
@@ -526,11 +527,11 @@ def test_one_axes_under_two_names_is_refused(tmp_path):
 
 def test_a_model_s_interaction_and_strata_are_named():
     fit = CoxPHFitter().fit(load_rossi(), "week", "arrest", formula="fin * prio", strata="wexp")
-    ax = ep.plot_odds_ratio(fit, names={"fin": "Aid", "prio": "Convictions"})
-    assert "has an interaction between aid and convictions, so" in ep.caption(ax).lower()
-    text = ep.methods(ax).lower()
-    assert "an interaction between aid and convictions was included." in text
-    assert "the model was stratified by wexp." in text
+    names = {"fin": "Treatment", "prio": "Age", "wexp": "Hospital"}
+    ax = ep.plot_odds_ratio(fit, names=names)
+    assert "The model includes the interaction treatment × age." in ep.caption(ax)
+    assert "refers to the other's reference level" in ep.caption(ax)
+    assert "with the interaction treatment × age and stratification by hospital." in ep.methods(ax)
 
 
 def test_a_table_of_risk_groups_adds_no_second_sentence_on_them():
@@ -557,3 +558,33 @@ def test_a_table_defines_a_median_that_is_not_reached():
     outcome = ep.Censored([1, 2, 3, 4, 5, 6], [1, 1, 1, 0, 0, 0])
     table = ep.table(ep.plot_survival(outcome, by=list("AAABBB")))
     assert "NR, not reached" in table.attrs["note"]
+
+
+def test_cut_offs_of_several_markers_are_said_to_come_from_their_cohort():
+    is_early = np.arange(len(Y)) < 150
+    early, late = ({k: v[rows] for k, v in SCORES.items()} for rows in (is_early, ~is_early))
+    points = {k: ep.metrics.choose_threshold(Y[is_early], v, "youden") for k, v in early.items()}
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_roc(Y[is_early], early, threshold="youden", title="Development", ax=left)
+    ep.plot_roc(Y[~is_early], late, threshold=points, title="Validation", ax=right)
+    assert "each chosen in the development cohort to maximise" in ep.caption(figure)
+    assert "chosen in the development cohort" in ep.methods(figure, ep.table(figure))
+
+
+def test_two_models_of_one_outcome_are_told_apart():
+    formulas = ("arrest ~ fin + bs(age, df=4)", "arrest ~ fin * prio")
+    fits = [smf.logit(formula, load_rossi()).fit(disp=0) for formula in formulas]
+    axes = [
+        ep.plot_odds_ratio(fit, names={"arrest": "Death"}, ax=plt.figure().gca()) for fit in fits
+    ]
+    assert (
+        "Separate multivariable models for death included (fin and age, with nonlinear terms for "
+        "age), and (fin and prio, with the interaction fin × prio)."
+    ) in ep.methods(axes)
+
+
+def test_an_effect_curve_names_its_interaction():
+    fit = smf.logit("arrest ~ age * fin", load_rossi()).fit(disp=0)
+    ax = ep.plot_effect_curve(fit, "age", at={"fin": 1})
+    assert "The model includes the interaction age × fin." in ep.caption(ax)
+    assert "was fitted with the interaction age × fin." in ep.methods(ax)

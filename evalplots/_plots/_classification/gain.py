@@ -202,8 +202,8 @@ class GainLayer(CaseLayer[Gain]):
     marks: ClassVar[Mapping[str, str]] = {"guide": "Thin lines show a random and a perfect model."}
     measure: ClassVar[Metric] = Metric("cumulative_gain", "cumulative gain")
     definition: ClassVar[str] = (
-        "Cumulative gain was the recall achieved by selecting a given fraction of observations,"
-        " from the highest score down."
+        "Cumulative gain was the proportion of all positives found by selecting a given fraction "
+        "of observations, from the highest score down."
     )
 
     def other_metrics(self) -> list[Metric]:

@@ -35,6 +35,7 @@ from evalplots._plots._effects.designs import (
     named_outcome,
     ratio_metric,
     spline_sentence,
+    structure_in_words,
     term_in_words,
     transform_sentence,
     wald_statement,
@@ -212,7 +213,7 @@ def _renamed(result: EffectCurve, names: Mapping[str, str]) -> EffectCurve:
     """Return the curve with the user's names for its variables."""
     if not isinstance(names, Mapping):
         raise TypeError(f"names must map variables to new names; got {type(names).__name__}.")
-    design = result._design.with_event_named(names)
+    design = result._design
     known = [name for name in (*design.variables, *design.strata, *design.outcome_keys) if name]
     for name in names:
         check_choice("Each key of names", name, known)
@@ -226,7 +227,7 @@ def _renamed(result: EffectCurve, names: Mapping[str, str]) -> EffectCurve:
         variable=variable,
         at=dict(zip(renamed(result.at), result.at.values(), strict=True)),
         _terms=renamed(result._terms),
-        _design=replace(design, variables=renamed(design.variables), strata=renamed(design.strata)),
+        _design=design.renamed(names),
     )
 
 
@@ -380,6 +381,9 @@ class EffectCurveLayer(Layer[EffectCurve]):
             terms = _terms_sentence(tr, result, self.variable)  # a forest's model may be another
             yield Statement(Topic.RATIOS, tr("For the dose–response curve, {}", continued(terms)))
         yield from covariate_statements(tr, result._design, result.variable, self.variable)
+        if structure := structure_in_words(tr, result._design):
+            text = tr("For {}, the model was fitted with {}.", self.variable, structure)
+            yield Statement(Topic.RATIOS, text)
         if not math.isnan(result.p_nonlinear):
             sentence = "Overall association and nonlinearity were assessed by Wald tests."
             yield Statement(Topic.RATIOS, tr(sentence))

@@ -16,7 +16,6 @@ from evalplots._plots._shared.names import (
     variables_in_prose,
 )
 from evalplots._plots._shared.prose import (
-    by_model,
     continued,
     listed,
     models_in_prose,
@@ -245,19 +244,16 @@ def adjustment_statements(tr: Translator, forest: Effects) -> Iterator[Statement
     """Yield what the Methods say of the variables in a forest's models."""
     designs = designs_of(forest)
     adjusted = {model: design for model, design in designs.items() if _is_adjusted(design)}
-    for model, design in adjusted.items():
-        variables = _variables(tr, design.variables)
-        outcome = named_outcome(forest.event, [design])
-        if len(adjusted) > 1:
-            text = tr("{} included {}.", opening(models_in_prose(tr, [str(model)])), variables)
-        elif outcome and (tr.lang != "en" or is_noun_phrase(outcome)):
-            sentence = "The multivariable model for {} included {}."
-            text = tr(sentence, variable_in_prose(tr, outcome), variables)
-        else:  # another figure may have another
-            text = tr("A multivariable model included {}.", variables)
-        yield Statement(Topic.RATIOS, text)
-    of_models = [(model or "", _structure_in_methods(tr, each)) for model, each in designs.items()]
-    yield from (Statement(Topic.RATIOS, text) for text in by_model(tr, of_models))
+    for model, design in designs.items():
+        name = str(model) if len(adjusted) > 1 else ""
+        if model in adjusted:
+            yield _model_statement(tr, design, name, named_outcome(forest.event, [design]))
+        elif design.term is None and (structure := structure_in_words(tr, design)):
+            text = tr("The model was fitted with {}.", structure)
+            if len(designs) > 1:
+                scope = models_in_prose(tr, [str(model)])
+                text = tr("For {}, the model was fitted with {}.", scope, structure)
+            yield Statement(Topic.RATIOS, text)
     if forest.interactions and all(forest.interactions):
         variables = _variables(tr, list(forest.interactions))
         text = tr("Subgroups were defined by {}.", variables)
@@ -272,19 +268,49 @@ def adjustment_statements(tr: Translator, forest: Effects) -> Iterator[Statement
             yield Statement(Topic.RATIOS, _row_model_sentence(tr, design, forest))
 
 
-def _structure_in_methods(tr: Translator, design: Design) -> Iterator[str]:
-    """Yield what the Methods say of a model's interactions and strata."""
-    for variables in _interacting(tr, design):
-        yield tr("An interaction between {} was included.", variables)
+def _model_statement(tr: Translator, design: Design, name: str, outcome: str) -> Statement:
+    """Say in one sentence what a multivariable model holds. `name` tells it from others."""
+    terms = _variables(tr, design.variables)
+    if structure := structure_in_words(tr, design):
+        terms = tr("{}, with {}", terms, structure)
+    if name:
+        text = tr("{} included {}.", opening(models_in_prose(tr, [name])), terms)
+        return Statement(Topic.RATIOS, text)
+    if not outcome or (tr.lang == "en" and not is_noun_phrase(outcome)):
+        return Statement(Topic.RATIOS, tr("A multivariable model included {}.", terms))
+
+    # Another figure may have another model of this outcome.
+    outcome = variable_in_prose(tr, outcome)
+    return Statement(
+        Topic.RATIOS,
+        tr("Separate multivariable models for {} included {}.", outcome, ALL_OF),
+        item=tr("({})", terms),
+        short_text=tr("The multivariable model for {} included {}.", outcome, terms),
+    )
+
+
+def structure_in_words(tr: Translator, design: Design) -> str:
+    """Return a model's nonlinear terms, interactions and strata as a list in prose, or ""."""
+    parts = []
+    if design.nonlinear:
+        parts.append(tr("nonlinear terms for {}", _variables(tr, design.nonlinear)))
+    if design.products:
+        parts.append(_interactions(tr, design))
     if design.strata:
-        yield tr("The model was stratified by {}.", _variables(tr, design.strata))
+        parts.append(tr("stratification by {}", _variables(tr, design.strata)))
+    elif design.is_stratified:
+        parts.append(tr("stratification"))
+    return listed(tr, parts) if parts else ""
 
 
-def _interacting(tr: Translator, design: Design) -> list[str]:
-    """Return the variables of each interaction in words, for a model whose terms are the rows."""
-    if design.term is not None:
-        return []
-    return [_variables(tr, product) for product in design.products if len(set(product)) > 1]
+def _interactions(tr: Translator, design: Design) -> str:
+    """Return words such as "the interaction age × sex"."""
+    products = [
+        " × ".join(_variables(tr, [variable]) for variable in product)
+        for product in design.products
+    ]
+    words = "the interaction {}" if len(products) == 1 else "the interactions {}"
+    return tr(words, listed(tr, products))
 
 
 def adjustment_sentences(tr: Translator, design: Design, estimates: str) -> Iterator[str]:
@@ -369,9 +395,8 @@ def _variables(tr: Translator, names: Sequence[str]) -> str:
 
 def design_sentences(tr: Translator, design: Design) -> Iterator[str]:
     """Yield what a legend says of a model's interactions and strata, and of an ordered outcome."""
-    for variables in _interacting(tr, design):
-        sentence = "The model has an interaction between {}, so the effect of each is conditional."
-        yield tr(sentence, variables)
+    if design.products and design.term is None:
+        yield tr("The model includes {}.", _interactions(tr, design))
     if design.strata:
         yield tr("The model is stratified by {}.", _variables(tr, design.strata))
     elif design.is_stratified:

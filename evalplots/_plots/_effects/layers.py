@@ -351,6 +351,11 @@ def _forest_sentences(
     yield from by_model(
         tr, [(model or "", design_sentences(tr, design)) for model, design in designs.items()]
     )
+    if any(design.products and design.term is None for design in designs.values()):
+        yield tr(
+            "The main effect of a variable in an interaction refers to the other's reference "
+            "level (zero, for a continuous term)."
+        )
     shown = _shown_columns(forest, show)
     if "p_overall" in shown:
         yield tr("An overall P value tests all levels of a variable together.")

@@ -390,6 +390,9 @@ def _chooser_and_others(tr: Translator, sources: list[Source], threshold: float)
         for _, point in source.layer.points():
             if point.threshold == threshold:
                 (choosers if point.chosen else others).extend(source.names or [""])
-    if all(map(is_cohort, choosers + others)):
+    # A table of the same panels knows only its models' names.
+    choosers = list(filter(is_cohort, choosers))
+    others = list(filter(is_cohort, others))
+    if choosers and others:
         return cohorts_in_prose(tr, choosers), cohorts_in_prose(tr, others)
     return tr("one data set"), tr("the other data")

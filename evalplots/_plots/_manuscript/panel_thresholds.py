@@ -16,6 +16,7 @@ from evalplots._plots._manuscript.thresholds import (
     Origins,
     choice_sentences,
     circles_in_words,
+    is_only_applied,
     marked_threshold_sentences,
     origins_of,
     points_in,
@@ -88,7 +89,11 @@ def _origins(points: PointsByPanel, letters: Mapping[AxesState, str]) -> Origins
     places = []
     for state, of_panel in points.items():
         panel = title_of(state) if is_cohort(title_of(state)) else label_of(letters, [state])
-        places += [(panel if len(of_panel) == 1 else named.model, [named]) for named in of_panel]
+        for named in of_panel:
+            # Where one curve's threshold is applied to another beside it, the curves are the data.
+            alike = [each for each in of_panel if each.point.threshold == named.point.threshold]
+            is_applied_here = any(map(is_only_applied, alike))
+            places.append((named.model if is_applied_here else panel, [named]))
     return origins_of(places)
 
 

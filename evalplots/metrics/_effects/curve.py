@@ -199,6 +199,8 @@ def effect_curve(
     ratio, low, high = _ratios(submodel, contrasts, confidence)
     p_overall, p_nonlinear = _flat_and_linear_tests(submodel, contrasts, x - grid.reference)
     underived = tuple(name for name in variables if name not in powers)
+    partners = [tuple(name for name in term.sources if name in fixed) for term in submodel.terms]
+    products = tuple((variable, *names) for names in dict.fromkeys(partners) if names)
     return EffectCurve(
         x,
         ratio,
@@ -215,7 +217,7 @@ def effect_curve(
         _terms=_as_written(submodel),
         _bulk=grid.drawn,
         _histogram=grid.histogram,
-        _design=replace(submodel.design, variables=underived),
+        _design=replace(submodel.design, variables=underived, products=products),
         _method=submodel.method,
         _confidence=confidence,
     )

@@ -444,12 +444,10 @@ def _renamed(result: Effects, names: Mapping[Any, Any]) -> Effects:
     """Apply the user's `names` to the rows, headings, arms and models' variables."""
     new_names = {str(old): str(new) for old, new in names.items()}
 
-    # Arms, outcomes and the variables that a study's fit adjusts for have no rows.
+    # Arms, outcomes, strata and the variables that are only adjusted for have no rows.
     without_rows = set(result._arms or ())
     for design in result._designs.values():
-        without_rows.update(design.outcome_keys)
-        if design.term:
-            without_rows.update(design.variables)
+        without_rows.update(design.outcome_keys, design.variables, design.strata)
     row_names = [old for old in new_names if old not in without_rows]
     with noted(outcome_hint(result._designs.values())):
         check_names(row_names, [*result.rows, *result._headings], "names")
@@ -482,20 +480,13 @@ def _renamed_arm(arm: str, new_names: Mapping[str, str]) -> str:
 
 def _renamed_design(design: Design, new_names: Mapping[str, str]) -> Design:
     """Return a model's description with its outcome, its variables and its shown term renamed."""
-    design = design.with_event_named(new_names)
-    variables = tuple(new_names.get(variable, variable) for variable in design.variables)
+    design = design.renamed(new_names)
     if design.term is None:
-        products = tuple(
-            tuple(new_names.get(variable, variable) for variable in product)
-            for product in design.products
-        )
-        return replace(design, variables=variables, products=products)
+        return design
     name, step = design.term
     covariates = design.covariates and tuple(
         new_names.get(each, each) for each in design.covariates
     )
     indicators = tuple(new_names.get(each, each) for each in design.indicators)
     term = (new_names.get(name, name), step)
-    return replace(
-        design, variables=variables, term=term, covariates=covariates, indicators=indicators
-    )
+    return replace(design, term=term, covariates=covariates, indicators=indicators)

@@ -35,6 +35,7 @@ class Design:
     strata: tuple[str, ...] = ()  # the variables' names, if the library keeps them
     variables: tuple[str, ...] = ()  # all of them, also those that are not drawn
     products: tuple[tuple[str, ...], ...] = ()  # the variables of each interaction
+    nonlinear: tuple[str, ...] = ()  # the variables of a forest that have a spline or the like
     fits: int = 1  # of a list, in which no variable is adjusted for another fit's
     outcome: str = ""  # as the model names it
     event_column: str = ""  # if the model is named after its times, and this can be found
@@ -51,6 +52,20 @@ class Design:
     def outcome_keys(self) -> list[str]:
         """The keys by which `names=` can name the outcome."""
         return [key for key in (self.event_column, self.outcome) if key]
+
+    def renamed(self, names: Mapping[str, str]) -> "Design":
+        """Return the design with the user's `names` for its outcome and its variables."""
+
+        def each_renamed(variables: Iterable[str]) -> tuple[str, ...]:
+            return tuple(str(names.get(variable, variable)) for variable in variables)
+
+        return replace(
+            self.with_event_named(names),
+            variables=each_renamed(self.variables),
+            strata=each_renamed(self.strata),
+            nonlinear=each_renamed(self.nonlinear),
+            products=tuple(map(each_renamed, self.products)),
+        )
 
     def with_event_named(self, names: Mapping[str, str]) -> "Design":
         """Return the design with the new name that `names` has for its outcome, if any."""

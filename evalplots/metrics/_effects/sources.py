@@ -170,6 +170,7 @@ def _of_list(fits: Any, name: str | None, options: ModelOptions) -> Effects:
     design = replace(design, kind=shared_kind(designs), variables=tuple(variables), fits=len(fits))
     products = tuple(product for each in designs for product in each.products)
     design = replace(design, libraries=libraries_of(designs), products=products)
+    design = replace(design, nonlinear=tuple(name for each in designs for name in each.nonlinear))
     return replace(together(parts), _designs={name: design}, intercepts={})
 
 
@@ -207,14 +208,22 @@ def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
 
     linear_terms = [term for place, term in enumerate(fit.terms) if place not in curve_places]
     variables = dict.fromkeys(name for term in [*linear_terms, *curves] for name in term.variables)
-    products = dict.fromkeys(tuple(term.variables) for term in linear_terms if len(term.parts) > 1)
+    of_terms = dict.fromkeys(
+        tuple(dict.fromkeys(term.variables)) for term in [*linear_terms, *curves]
+    )
+    design = replace(
+        fit.design,
+        variables=tuple(variables),
+        products=tuple(names for names in of_terms if len(names) > 1),
+        nonlinear=tuple(term.variables[0] for term in curves if len(set(term.variables)) == 1),
+    )
     return Effects(
         f"{fit.measure} ratio",
         rows,
         event=fit.event,
         baseline=fit.outcomes[0] if fit.outcomes else None,
         _given_rows=len(rows),
-        _designs={model: replace(fit.design, variables=tuple(variables), products=tuple(products))},
+        _designs={model: design},
         _weighted=bool(fit.design.sample and fit.design.sample.weighted),
         intercepts=_intercepts(fit, model, confidence),
     )
