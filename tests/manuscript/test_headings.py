@@ -309,9 +309,10 @@ def test_the_curves_of_a_trial_and_its_subgroups_have_a_heading():
     assert "whole cohort" not in ep.caption(figure)
 
 
-def test_a_count_of_subjects_below_that_of_the_rows_is_refused():
+@pytest.mark.parametrize("subjects", ["298 patients", "298 CT scans", "298 患者", "298 例患者"])
+def test_a_count_of_subjects_below_that_of_the_rows_is_refused(subjects):
     with pytest.raises(ValueError, match="counts 298, but the plots have 300"):
-        ep.caption(ep.plot_roc(Y, FOREST), subjects="298 patients")
+        ep.caption(ep.plot_roc(Y, FOREST), subjects=subjects)
 
 
 def test_rescaled_scores_with_a_title_do_not_take_the_name_of_a_matrix():

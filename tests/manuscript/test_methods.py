@@ -14,7 +14,7 @@ import statsmodels.formula.api as smf
 from lifelines import CoxPHFitter
 from lifelines.datasets import load_rossi
 from sklearn.metrics import roc_curve
-from sklearn.model_selection import RepeatedKFold, ShuffleSplit
+from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold, ShuffleSplit
 
 import evalplots as ep
 from evalplots._plots._shared.citations import bibliography
@@ -380,7 +380,7 @@ def test_one_repeat_is_claimed_only_for_the_tests_that_count_one():
 
     shuffles = ShuffleSplit(15, test_size=0.3, random_state=0)
     text = ep.methods(ep.plot_cv_scores(folds, cv=shuffles, reference="A"))
-    assert "only as many splits as would test each case once" in text
+    assert "of a single pass through the data" in text
     assert "-fold" not in text
 
 
@@ -530,7 +530,7 @@ def test_a_model_s_interaction_and_strata_are_named():
     names = {"fin": "Treatment", "prio": "Age", "wexp": "Hospital"}
     ax = ep.plot_odds_ratio(fit, names=names)
     assert "The model includes the interaction treatment × age." in ep.caption(ax)
-    assert "refers to the other's reference level" in ep.caption(ax)
+    assert "holds where the other's terms are zero" in ep.caption(ax)
     assert "with the interaction treatment × age and stratification by hospital." in ep.methods(ax)
 
 
@@ -588,3 +588,46 @@ def test_an_effect_curve_names_its_interaction():
     ax = ep.plot_effect_curve(fit, "age", at={"fin": 1})
     assert "The model includes the interaction age × fin." in ep.caption(ax)
     assert "was fitted with the interaction age × fin." in ep.methods(ax)
+
+
+def note_of_two_cohorts(later_threshold):
+    is_early = np.arange(len(Y)) < 150
+    early, late = ({k: v[rows] for k, v in SCORES.items()} for rows in (is_early, ~is_early))
+    points = {k: ep.metrics.choose_threshold(Y[is_early], v, "youden") for k, v in early.items()}
+    thresholds = {"carried": points, "typed": 0.3, "own": "youden"}
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_roc(Y[is_early], early, threshold="youden", title="Training", ax=left)
+    ep.plot_roc(Y[~is_early], late, threshold=thresholds[later_threshold], title="Test", ax=right)
+    return ep.table(figure, columns=["threshold", "sensitivity"]).attrs["note"]
+
+
+def test_a_note_claims_a_choice_and_wider_intervals_only_for_the_cohort_that_has_them():
+    assert "In the data that chose the threshold, CIs" in note_of_two_cohorts("carried")
+    typed = note_of_two_cohorts("typed")
+    assert "For the training set, the threshold was chosen in the same data" in typed
+    assert "In the data that chose the threshold, CIs" in typed
+    assert "chosen separately in each data set" in note_of_two_cohorts("own")
+
+
+@pytest.mark.parametrize(
+    ("splitter", "is_named"), [(RepeatedStratifiedKFold, True), (RepeatedKFold, False)]
+)
+def test_class_proportions_are_given_as_a_reason_only_under_stratified_folds(splitter, is_named):
+    noise = np.random.default_rng(0).normal(size=(2, 15))
+    f1 = np.minimum(0.97 + 0.03 * noise, 1)
+    cv = splitter(n_splits=5, n_repeats=3, random_state=0)
+    scores = {"A": {"test_f1": f1[0]}, "B": {"test_f1": f1[1]}}
+    text = ep.methods(ep.plot_cv_scores(scores, cv=cv, reference="A", ci=None))
+    assert "a single 5-fold cross-validation" in text
+    assert ("F1 score depends on the class proportions" in text) == is_named
+
+
+def test_separate_fits_and_cohorts_are_not_called_one_model():
+    def fit(formula):
+        return smf.logit(f"arrest ~ {formula}", load_rossi()).fit(disp=0)
+
+    separate = ep.plot_odds_ratio([fit("fin * age"), fit("bs(prio, df=4)")])
+    assert "the separate models had nonlinear terms for prio and the inter" in ep.methods(separate)
+    cohorts = {"Development": fit("fin + age"), "Validation": fit("fin + age")}
+    text = ep.methods(ep.plot_odds_ratio(cohorts, ax=plt.figure().gca()))
+    assert "In the validation cohort, the model included fin and age." in text

@@ -87,6 +87,7 @@ class AutoLegend(LayoutElement):
         self.shared_headers: set[str] = set()  # of columns that a figure needs only once
         self._repeated_headers: set[str] = set()  # those of them that another panel shows
         self._last_headers: list[str] = []  # of the columns that `add_cells` made
+        self.short_names_header = ""  # in its place, while the entries have their short names
         self._is_of_one_call = False
         self._box: TableBox | None = None
         self._rows: list[Entry] = []  # those of the legend as it is, with the user's names
@@ -228,6 +229,13 @@ class AutoLegend(LayoutElement):
         ((header, words),) = entry.cells.items()
         cell = words if isinstance(words, str) else words({})
         return as_line("", header, cell)
+
+    @property
+    def _names_header(self) -> str:
+        """The header of the names that are shown."""
+        if self._is_of_one_call and self.short_names_header:
+            return self.short_names_header
+        return self.names_header
 
     def _expanded(self) -> list[Entry]:
         """The rows to show: the entries, or the rows that stand for a single entry."""
@@ -423,7 +431,7 @@ class AutoLegend(LayoutElement):
             headers=headers,
             cells=edited_cells,
             has_handle=tuple(not row.is_blank for row in rows),
-            names_header="" if self._box.legend.get_title().get_text() else self.names_header,
+            names_header="" if self._box.legend.get_title().get_text() else self._names_header,
             blocks=self._box.blocks,
             handle_length=self._box.handle_length,
             is_edited=self._box.is_edited(ctx),

@@ -39,6 +39,7 @@ from evalplots._plots._classification.calibration_methods import (
     GROUPINGS,
     groups_in_words,
     groups_sentence,
+    predicted_in_words,
     smoothing_sentence,
 )
 from evalplots._plots._classification.optimism import draw_optimism, holds_optimism
@@ -358,7 +359,8 @@ class CalibrationLayer(CaseLayer[Calibration]):
 
     def methods_of_table(self, tr: Translator, series: Series[Calibration]) -> Iterator[Statement]:
         if "ece" in self.measures and series.result.strategy in GROUPINGS:
-            groups = tr(GROUPINGS[series.result.strategy])
+            predicted = predicted_in_words(tr, series.result._sample.horizon)
+            groups = tr(GROUPINGS[series.result.strategy], predicted)
             yield Statement(Topic.CALIBRATION, tr("The ECE was computed over {}.", groups))
 
     def methods_of_marks(

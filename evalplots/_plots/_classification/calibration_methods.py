@@ -13,8 +13,8 @@ from evalplots.metrics import Calibration
 from evalplots.metrics._classification.calibration import LARGEST_TAIL
 
 GROUPINGS = {  # by strategy
-    "quantile": "quantile groups of predicted risk",
-    "uniform": "equal-width intervals of predicted risk",
+    "quantile": "quantile groups of {}",
+    "uniform": "equal-width intervals of {}",
 }
 _QUANTILES = {3: "tertiles", 4: "quartiles", 5: "quintiles", 10: "deciles"}
 
@@ -51,12 +51,14 @@ def quantiles_in_words(tr: Translator, curves: Sequence[Calibration]) -> str:
 
 def groups_in_words(tr: Translator, curves: Sequence[Calibration]) -> str:
     """Return what the groups of these curves are, such as "deciles of predicted risk"."""
+    horizon = curves[0]._sample.horizon
+    predicted = predicted_in_words(tr, horizon)
     if quantiles := quantiles_in_words(tr, curves):
-        return tr("{} of predicted risk", quantiles)
+        return tr("{} of predicted risk" if horizon else "{} of predicted probability", quantiles)
     strategies = {curve.strategy for curve in curves}
     if len(strategies) == 1 and strategies <= GROUPINGS.keys():
-        return tr(GROUPINGS[strategies.pop()])
-    return tr("groups of predicted risk")
+        return tr(GROUPINGS[strategies.pop()], predicted)
+    return tr("groups of {}", predicted)
 
 
 def groups_sentence(tr: Translator, curve: Calibration, groups: str, has_bars: bool) -> str:

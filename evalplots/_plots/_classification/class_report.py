@@ -375,9 +375,9 @@ def records_by_class(
         cells = _report_cells(table, values, support, matrix._confidence.level, is_average=is_mean)
         return Record(joined_names(model, name), None, cells, "Class", origin)
 
-    metrics = [*_METRICS, *(metric for metric in _ON_REQUEST if metric in table.wanted)]
-    if matrix._background is not None:  # a detector has no true negatives
-        metrics = list(_METRICS)
+    metrics = list(_METRICS)
+    if matrix._background is None:  # a detector has no true negatives
+        metrics += [metric for metric in _ON_REQUEST if metric in table.wanted]
     columns = {metric: matrix.per_class(metric) for metric in metrics}
     for code, name in enumerate(matrix._class_set.names):
         occurs = margins.true[code] + margins.predicted[code] > 0

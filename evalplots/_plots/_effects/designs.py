@@ -16,7 +16,9 @@ from evalplots._plots._shared.names import (
     variables_in_prose,
 )
 from evalplots._plots._shared.prose import (
+    cohort_in_prose,
     continued,
+    is_cohort,
     listed,
     models_in_prose,
     opening,
@@ -246,13 +248,14 @@ def adjustment_statements(tr: Translator, forest: Effects) -> Iterator[Statement
     adjusted = {model: design for model, design in designs.items() if _is_adjusted(design)}
     for model, design in designs.items():
         name = str(model) if len(adjusted) > 1 else ""
+        structure = structure_in_words(tr, design)
         if model in adjusted:
             yield _model_statement(tr, design, name, named_outcome(forest.event, [design]))
-        elif design.term is None and (structure := structure_in_words(tr, design)):
-            text = tr("The model was fitted with {}.", structure)
-            if len(designs) > 1:
-                scope = models_in_prose(tr, [str(model)])
-                text = tr("For {}, the model was fitted with {}.", scope, structure)
+        elif structure and design.variables and design.term is None:
+            text = tr("Between them, the separate models had {}.", structure)
+            if design.fits == 1:
+                variables = _variables(tr, design.variables)
+                text = tr("For {}, the model was fitted with {}.", variables, structure)
             yield Statement(Topic.RATIOS, text)
     if forest.interactions and all(forest.interactions):
         variables = _variables(tr, list(forest.interactions))
@@ -273,6 +276,9 @@ def _model_statement(tr: Translator, design: Design, name: str, outcome: str) ->
     terms = _variables(tr, design.variables)
     if structure := structure_in_words(tr, design):
         terms = tr("{}, with {}", terms, structure)
+    if is_cohort(name):
+        text = tr("In {}, the model included {}.", cohort_in_prose(tr, name), terms)
+        return Statement(Topic.RATIOS, text)
     if name:
         text = tr("{} included {}.", opening(models_in_prose(tr, [name])), terms)
         return Statement(Topic.RATIOS, text)
@@ -396,7 +402,8 @@ def _variables(tr: Translator, names: Sequence[str]) -> str:
 def design_sentences(tr: Translator, design: Design) -> Iterator[str]:
     """Yield what a legend says of a model's interactions and strata, and of an ordered outcome."""
     if design.products and design.term is None:
-        yield tr("The model includes {}.", _interactions(tr, design))
+        sentence = "The model includes {}." if design.fits == 1 else "The models include {}."
+        yield tr(sentence, _interactions(tr, design))
     if design.strata:
         yield tr("The model is stratified by {}.", _variables(tr, design.strata))
     elif design.is_stratified:

@@ -351,10 +351,10 @@ def _forest_sentences(
     yield from by_model(
         tr, [(model or "", design_sentences(tr, design)) for model, design in designs.items()]
     )
-    if any(design.products and design.term is None for design in designs.values()):
+    if _shows_interacting_main_effect(forest):
         yield tr(
-            "The main effect of a variable in an interaction refers to the other's reference "
-            "level (zero, for a continuous term)."
+            "The main effect of a variable in an interaction holds where the other's terms are "
+            "zero, as at a reference level."
         )
     shown = _shown_columns(forest, show)
     if "p_overall" in shown:
@@ -480,3 +480,10 @@ def _pooling_statements(tr: Translator, result: Effects) -> Iterator[Statement]:
         sentence = "For pooling, {} was added to each cell of a study that had a zero cell."
         sentences.append(tr(sentence, tr.plain(0.5)))
     yield from (Statement(Topic.POOLING, sentence) for sentence in sentences)
+
+
+def _shows_interacting_main_effect(forest: Effects) -> bool:
+    """Whether a forest has the row of an interaction, and that of one of its variables alone."""
+    of_rows = [[variable for variable, _ in row._parts] for row in forest.rows]
+    alone = {variables[0] for variables in of_rows if len(variables) == 1}
+    return any(len(variables) > 1 and alone.intersection(variables) for variables in of_rows)

@@ -146,7 +146,8 @@ def _where_widened(tr: Translator, points: Sequence[NamedPoint]) -> str:
         sentence = "In {}, CIs at the threshold are widened to allow for its choice."
         return tr(sentence, cohort_in_prose(tr, cohorts[0]))
     models = [named.model for named in points if named.point._search is not None]
-    if models and all(models):
+    with_plain = {named.model for named in points if named.point._search is None}
+    if models and all(models) and with_plain.isdisjoint(models):
         sentence = "For {}, CIs at the threshold are widened to allow for its choice."
         return tr(sentence, models_in_prose(tr, models))
     return tr(

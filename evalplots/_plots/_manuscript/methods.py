@@ -386,13 +386,14 @@ def _chooser_and_others(tr: Translator, sources: list[Source], threshold: float)
     """Return words for the data that chose a threshold, and for those to which it was applied."""
     choosers: list[str] = []
     others: list[str] = []
-    for source in sources:
+    panels = [source for source in sources if source.state is not None]
+    drawn = {id(result) for source in panels for result in source.layer.results}
+    # A table of those same panels knows only its models' names, and not their cohorts'.
+    tables = [each for each in sources if not drawn.issuperset(map(id, each.layer.results))]
+    for source in (*panels, *tables):
         for _, point in source.layer.points():
             if point.threshold == threshold:
                 (choosers if point.chosen else others).extend(source.names or [""])
-    # A table of the same panels knows only its models' names.
-    choosers = list(filter(is_cohort, choosers))
-    others = list(filter(is_cohort, others))
-    if choosers and others:
+    if all(map(is_cohort, choosers + others)):
         return cohorts_in_prose(tr, choosers), cohorts_in_prose(tr, others)
     return tr("one data set"), tr("the other data")

@@ -51,9 +51,7 @@ def _of_one_repeat(tr: Translator, means: Sequence[Use], tests: Sequence[Use]) -
         return
     repeat = _one_repeat_in_words(tr, [*limits_of_one, *tests_of_one])
 
-    # Where the means have plain intervals, only the class proportions make a test count one repeat.
-    with_intervals = {use.name for use in means}
-    if not limits_of_one and all(use.name in with_intervals for use in tests_of_one):
+    if not limits_of_one and all(use.has_fixed_proportions for use in tests_of_one):
         is_one = len({use.metric for use in tests_of_one}) == 1
         depend = tr("{} depends" if is_one else "{} depend", which_metrics(tr, tests_of_one, tests))
         yield tr(_FOR_CLASS_PROPORTIONS, depend, repeat)
@@ -77,5 +75,5 @@ def _one_repeat_in_words(tr: Translator, uses: Sequence[Use]) -> str:
         case [int() as folds]:
             return tr("a single {}-fold cross-validation", folds)
         case [None]:  # as with random splits
-            return tr("only as many splits as would test each case once")
+            return tr("a single pass through the data")
     return tr("a single repeat")

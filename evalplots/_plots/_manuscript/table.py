@@ -294,7 +294,8 @@ def _note(tr: Translator, sources: dict[Part, Source], grid: Grid, remarks: list
     for part, source in sources.items():
         sentences += p_value_sentences(tr, part.layer, source.estimates)
         for named in points_in(tr, [source.layer], unnamed=part.key):
-            points_by_place.append((part.key or part.place or named.model, [named]))
+            place = part.key or part.place
+            points_by_place.append((place or named.model, [named._replace(place=place)]))
     estimates = [pair for source in sources.values() for pair in source.estimates]
     texts = [*grid.headers, *grid.names] if grid.corner == tr("Metric") else grid.headers
     has_rates = any(metric.printed_as == "proportion" for metric, _ in estimates)

@@ -103,10 +103,10 @@ def check_drawn_apart(named: Iterable[tuple[Any, Any]]) -> None:
         if not isinstance(item, Axes | FigureBase):
             continue
         if item in first_names:
-            kind = "Axes" if isinstance(item, Axes) else "figure"
+            kind = "Axes" if isinstance(item, Axes) else "figure, which is taken whole"
             raise ValueError(
-                f"{first_names[item]!r} and {name!r} are the same {kind}. A plot joins the current "
-                "Axes if it can, so call plt.figure() before each, or pass ax=."
+                f"{first_names[item]!r} and {name!r} are the same {kind}. Give it once or, for "
+                "separate plots, call plt.figure() before each."
             )
         first_names[item] = name
 

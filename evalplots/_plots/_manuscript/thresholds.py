@@ -44,6 +44,7 @@ class NamedPoint(NamedTuple):
     is_by_subgroup: bool  # whether it is applied to each of several subgroups
     is_of_detections: bool = False
     is_within_one: bool = False  # whether all its model's scores lie from 0 to 1
+    place: str = ""  # in a table, the name of its panel or its cohort
 
 
 # For a threshold that was chosen on one part of a figure and applied to another: that part.
@@ -255,8 +256,12 @@ def choice_sentences(
             by_choice.setdefault((_where_chosen(tr, named, origins), aim), []).append(named)
 
     for (where, aim), chosen in by_choice.items():
-        models = [named.model for named in chosen]
-        if len(chosen) < len(points) and all(models):
+        models = _told_from_others(tr, chosen, points)
+        places = {named.place for named in chosen}
+        is_repeated = len(set(models)) < len(models) and len(places) > 1
+        if where == tr("these data") and len(chosen) == len(points) and is_repeated:
+            yield tr("Thresholds were chosen separately in each data set to {}.", aim)
+        elif len(chosen) < len(points) and all(models):
             # Beside the data of other curves, "these data" would be unclear.
             source = tr("the same data") if where == tr("these data") else where
             sentence = "For {}, the threshold was chosen in {} to {}."
@@ -265,6 +270,20 @@ def choice_sentences(
             yield tr("Each threshold was chosen in {} to {}.", where, aim)
         else:
             yield tr("The threshold was chosen in {} to {}.", where, aim)
+
+
+def _told_from_others(
+    tr: Translator, some: Sequence[NamedPoint], points: Sequence[NamedPoint]
+) -> list[str]:
+    """Return what tells `some` points from the rest: their models, their places, or both."""
+    others = [named for named in points if not any(named is each for each in some)]
+    models = [named.model for named in some]
+    places = [named.place for named in some]
+    if not all(places) or {named.model for named in others}.isdisjoint(models):
+        return models
+    if {named.place for named in others}.isdisjoint(places):
+        return places
+    return [tr("{} ({})", *pair) for pair in zip(models, places, strict=True)]
 
 
 def _where_chosen(tr: Translator, named: NamedPoint, origins: Origins) -> str:
@@ -297,7 +316,7 @@ def aim_of(tr: Translator, point: OperatingPoint, *, has_sensitivity: bool = Fal
     rule: Any = point._first_rule
     if isinstance(rule, Top):
         most = tr.count(rule.k) if rule.k else tr.percentage(rule.proportion or 0)
-        return tr("classify at most {} as positive", most)
+        return tr("classify at most {} of the observations as positive", most)
     if isinstance(rule, AtLeast):
         metric = metric_in_prose(tr, rule.name)
         if (tr.is_clinical or has_sensitivity) and rule.name == "recall":

@@ -174,11 +174,10 @@ def add_entries(
     layer = current_layer(state)
     state.tr = translator(state)
     auto_legend = state.element(AutoLegend)
-    if isinstance(layer, CaseLayer) and any(each.by is not None for each in layers_of(state)):
-        auto_legend.names_header = _variables_header(state)
     if isinstance(layer, CaseLayer) and layer.by is not None:
         entries = _with_sizes(translator(state), list(entries), layer)
         auto_legend.shared_headers.update(size_cell(translator(state), layer.results[0]._sample))
+        auto_legend.names_header = _variables_header(state)
         entries = _with_model_in_header(state, layer, entries)
         if layer.left_out:
             note = layer.no_curve_note(translator(state), ", ".join(layer.left_out))
@@ -199,7 +198,7 @@ def _with_model_in_header(
     are_cohorts = all(is_cohort(series.part) for series in layer.series)
     if not (0 < len(model) <= _LONGEST_HEADER and are_cohorts and is_first_layer(state)):
         return entries
-    state.element(AutoLegend).names_header = escape_mathtext(model)
+    state.element(AutoLegend).short_names_header = escape_mathtext(model)
     parts = {escape_mathtext(each.name): escape_mathtext(each.part) for each in layer.series}
     return [replace(entry, short_name=parts.get(entry.name, "")) for entry in entries]
 

@@ -125,7 +125,8 @@ def draw_marks(
         note = tr("Circles mark threshold {}", cuts[0])
         state.element(Footnote).add(note, topic=_SHARED_THRESHOLD)
     tabulate_thresholds(state)
-    if on_axes.readers or (is_clinical and len(cuts) > 1 and is_alone(state.ax)):
+    has_room = is_alone(state.ax) and state.element(AutoLegend).choice is not False
+    if on_axes.readers or (is_clinical and len(cuts) > 1 and has_room):
         _tabulate_rates(state)
 
 

@@ -274,6 +274,7 @@ class SurvivalLayer(Layer[Survival]):
         """Add to a subject what its curves are split by, if they are."""
         result = self.result
         if result.cut_offs:
+            # Numbered braces pick the Chinese phrase that adds no second 的.
             return tr("{0} by risk group" if "的" in subject else "{} by risk group", subject)
         if result._by:
             return according_to(tr, subject, result._by)

@@ -502,7 +502,8 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         yield from matching_sentences(tr, errors, is_of_ap=False)
         if errors.iou_threshold > NEAR:
             sentence = (
-                "The IoU is {} for localisation errors, and at most {} for background errors."
+                "Localisation errors are defined by an IoU of {} with an annotated object, and "
+                "background errors by at most {}."
             )
             background = tr.plain(NEAR)
             yield tr(sentence, tr.span(background, iou), background)
