@@ -631,3 +631,13 @@ def test_separate_fits_and_cohorts_are_not_called_one_model():
     cohorts = {"Development": fit("fin + age"), "Validation": fit("fin + age")}
     text = ep.methods(ep.plot_odds_ratio(cohorts, ax=plt.figure().gca()))
     assert "In the validation cohort, the model included fin and age." in text
+
+
+def test_a_report_s_panels_are_not_called_separate_data_sets():
+    note = ep.table(ep.report(Y, SCORES["Forest"], threshold="youden")).attrs["note"]
+    assert "The threshold was chosen in these data" in note
+
+
+def test_the_header_of_the_rows_names_can_be_changed():
+    table = ep.table(ep.plot_roc(Y, SCORES), columns={"model": "Marker", "auc": None})
+    assert (table.index.name, list(table.columns)) == ("Marker", ["AUC (95% CI)"])

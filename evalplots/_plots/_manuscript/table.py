@@ -137,6 +137,10 @@ def table(
     if is_report and rows != "models":
         lines, headers, is_usual, overall = table_of_report(tr, lines)
         has_row_for_each_metric = has_row_for_each_metric or is_usual
+    names_header = None
+    has_model_column = any(tr("Model") in row.cells for row in lines)
+    if "model" in wanted and not (has_model_column or has_row_for_each_metric):
+        names_header = wanted.pop("model")  # the rows' own names are the models
     if wanted:
         headers = choose_columns(
             tr, lines, _with_row_names(tr, wanted, lines, has_row_for_each_metric)
@@ -147,6 +151,7 @@ def table(
     grid = (grid_of_metrics if has_row_for_each_metric else grid_of_models)(tr, lines, headers)
 
     frame = _as_frame(grid)
+    frame.index.name = names_header or grid.corner
     sources = _sources(tr, parts, grid, overall)
     remarks = list(_remarks(tr, overall, fractions=fractions, best=best))
     remarks += _on_follow_up(tr, lines, grid, has_row_for_each_metric)
@@ -295,7 +300,9 @@ def _note(tr: Translator, sources: dict[Part, Source], grid: Grid, remarks: list
         sentences += p_value_sentences(tr, part.layer, source.estimates)
         for named in points_in(tr, [source.layer], unnamed=part.key):
             place = part.key or part.place
-            points_by_place.append((place or named.model, [named._replace(place=place)]))
+            truth = next((sample.truth for sample in source.layer.samples()), None)
+            located = named._replace(place=place, truth=truth)
+            points_by_place.append((place or named.model, [located]))
     estimates = [pair for source in sources.values() for pair in source.estimates]
     texts = [*grid.headers, *grid.names] if grid.corner == tr("Metric") else grid.headers
     has_rates = any(metric.printed_as == "proportion" for metric, _ in estimates)

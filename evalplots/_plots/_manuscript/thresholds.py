@@ -45,6 +45,7 @@ class NamedPoint(NamedTuple):
     is_of_detections: bool = False
     is_within_one: bool = False  # whether all its model's scores lie from 0 to 1
     place: str = ""  # in a table, the name of its panel or its cohort
+    truth: int | None = None  # in a table, the checksum of the true labels that it is shown on
 
 
 # For a threshold that was chosen on one part of a figure and applied to another: that part.
@@ -257,8 +258,8 @@ def choice_sentences(
 
     for (where, aim), chosen in by_choice.items():
         models = _told_from_others(tr, chosen, points)
-        places = {named.place for named in chosen}
-        is_repeated = len(set(models)) < len(models) and len(places) > 1
+        truths = {named.truth for named in chosen} - {None}
+        is_repeated = len(set(models)) < len(models) and len(truths) > 1
         if where == tr("these data") and len(chosen) == len(points) and is_repeated:
             yield tr("Thresholds were chosen separately in each data set to {}.", aim)
         elif len(chosen) < len(points) and all(models):
