@@ -641,3 +641,44 @@ def test_a_report_s_panels_are_not_called_separate_data_sets():
 def test_the_header_of_the_rows_names_can_be_changed():
     table = ep.table(ep.plot_roc(Y, SCORES), columns={"model": "Marker", "auc": None})
     assert (table.index.name, list(table.columns)) == ("Marker", ["AUC (95% CI)"])
+
+
+def test_a_cohort_s_choice_is_claimed_only_for_the_model_that_has_it():
+    cohort = np.where(np.arange(len(Y)) < 150, "Development", "Validation")
+    models = {"A": SCORES["Forest"], "B": SCORES["Bayes"]}
+    thresholds = {"A": ep.Choose("youden", on="Development"), "B": 0.3}
+    table = ep.table(ep.plot_roc(Y, models, by=cohort, threshold=thresholds))
+    assert "For A, in the development cohort, CIs at the threshold are" in table.attrs["note"]
+    assert "For A, the threshold was chosen in the development cohort" in ep.methods(table)
+
+
+def test_the_methods_say_that_each_cohort_chose_its_own_threshold():
+    _, axes = plt.subplots(1, 2)
+    for ax, title, rows in zip(
+        axes, ("Training", "Test"), (slice(150), slice(150, None)), strict=True
+    ):
+        ep.plot_roc(Y[rows], SCORES["Bayes"][rows], threshold="youden", title=title, ax=ax)
+    assert "chosen separately in each data set" in ep.methods(axes)
+    assert "separately" not in ep.methods(axes[0])
+
+
+def test_cut_offs_of_one_horizon_are_not_called_the_quantiles_of_another():
+    rows = load_rossi()
+    fit = CoxPHFitter().fit(rows, "week", "arrest")
+    early, late = (ep.Censored(rows.week, rows.arrest, horizon=weeks) for weeks in (30, 40))
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_survival(early, fit, X=rows, title="Development", ax=left)
+    cut_offs = ep.results(left)[0].cut_offs
+    ep.plot_survival(late, fit, X=rows, bins=cut_offs, title="Validation", ax=right)
+    assert "cutting predicted risk at t = 40" in ep.caption(figure)
+    assert "applied unchanged" not in ep.methods(figure)
+
+
+def test_the_reference_of_a_c_index_stands_beside_its_p_value():
+    outcome, risks = samples.survival(["Cox", "Forest"])
+    outcome = ep.Censored(outcome.time, outcome.event, horizon=2)
+    result = ep.metrics.compare(outcome, risks, metrics=["auc", "c_index"], reference="Cox")
+    table = ep.table(result, rows="metrics")
+    p_rows = table[table.index.str.contains("P, C index")]
+    assert len(p_rows) == 1
+    assert p_rows["Cox"].item() == "Ref."

@@ -78,6 +78,8 @@ def _sides(tr: Translator, sample: Sample) -> str:
     elif kind_of_label(positive) == "noun":
         return tr(_WITH_AND_WITHOUT, name_in_prose(tr, positive))
     elif kind_of_label(positive) == kind_of_label(negative) == "adjective":
+        if (positive.lower(), negative.lower()) == ("malignant", "benign"):  # which nobody is
+            return "malignant (up) and benign (down) cases"
         return tr(by_class, positive.lower(), negative.lower())
     return tr(_WITH_AND_WITHOUT, tr("the outcome"))
 

@@ -279,6 +279,8 @@ def _model_statement(tr: Translator, design: Design, name: str, outcome: str) ->
     if is_cohort(name):
         text = tr("In {}, the model included {}.", cohort_in_prose(tr, name), terms)
         return Statement(Topic.RATIOS, text)
+    if tr.lang == "en" and name.lower() in ("adjusted", "multivariable", "multivariate"):
+        name += " model"
     if name:
         text = tr("{} included {}.", opening(models_in_prose(tr, [name])), terms)
         return Statement(Topic.RATIOS, text)

@@ -311,7 +311,8 @@ def _under_name(
             return _of_named_cohort(tr, listed(tr, titles), text, where if len(panels) > 1 else "")
         sentence = "Data in {} are from {}" if tr.subjects else "In {}, {}"
         return tr(sentence, label_in_prose(tr, letters, panels), text)
-    names = [counted.name or tr("Model") for counted in cohort]
+    levels = [counted.name for counted in cohort if counted.is_subgroup]
+    names = levels or [counted.name or tr("Model") for counted in cohort]
     if where and any(counted.name in names for counted in others):
         return tr("{}: {}", tr("{} in {}", listed(tr, names), where), text)
     return _of_named_cohort(tr, listed(tr, names), text)

@@ -11,7 +11,7 @@ from evalplots._plots._shared.method_names import (
     parts_of_method,
     short_name,
 )
-from evalplots._plots._shared.prose import clauses, cohort_in_prose, models_in_prose
+from evalplots._plots._shared.prose import clauses, cohort_in_prose, continued, models_in_prose
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Difference, Estimate
 from evalplots.metrics._comparison.kinds.base import Metric
@@ -142,10 +142,14 @@ def is_widened(estimate: Estimate) -> bool:
 def _where_widened(tr: Translator, points: Sequence[NamedPoint]) -> str:
     """Return the sentence that tells the widened intervals from the plain ones."""
     cohorts = [named.point.chosen_on for named in points if named.point.chosen_on is not None]
+    models = [named.model for named in points if named.point._search is not None]
+    never_widened = {named.model for named in points}.difference(models)
     if cohorts:
         sentence = "In {}, CIs at the threshold are widened to allow for its choice."
-        return tr(sentence, cohort_in_prose(tr, cohorts[0]))
-    models = [named.model for named in points if named.point._search is not None]
+        text = tr(sentence, cohort_in_prose(tr, cohorts[0]))
+        if never_widened and models and all(models):
+            return tr("{}, {}", tr("For {}", models_in_prose(tr, models)), continued(text))
+        return text
     with_plain = {named.model for named in points if named.point._search is None}
     if models and all(models) and with_plain.isdisjoint(models):
         sentence = "For {}, CIs at the threshold are widened to allow for its choice."

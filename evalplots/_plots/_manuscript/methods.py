@@ -15,6 +15,7 @@ from evalplots._canvas.state import states_in
 from evalplots._config import LANGUAGES
 from evalplots._plots._manuscript.cases import Subjects, read_subjects
 from evalplots._plots._manuscript.censoring_methods import censoring_statements
+from evalplots._plots._manuscript.choice_methods import choice_statements
 from evalplots._plots._manuscript.comparison_methods import comparison_statements
 from evalplots._plots._manuscript.interval_methods import (
     amendment_statements,
@@ -36,7 +37,6 @@ from evalplots._plots._manuscript.thresholds import (
     aim_of,
     are_cuts_of_probabilities,
     cut_sentences,
-    is_only_applied,
     points_in,
 )
 from evalplots._plots._manuscript.uses import Use, is_over_splits, scope_of, uses_in
@@ -44,12 +44,9 @@ from evalplots._plots._shared.citations import keys_cited, references_of, with_c
 from evalplots._plots._shared.layer import ALL_OF, EACH_CLAUSE, ONE_OF, ModelCases, Statement, Topic
 from evalplots._plots._shared.prose import (
     Prose,
-    cohort_in_prose,
-    cohorts_in_prose,
     continued,
     coordinated,
     either,
-    is_cohort,
     joined,
     listed,
     opening,
@@ -167,7 +164,7 @@ def _paragraph(tr: Prose, sources: list[Source]) -> str:
         *_horizon_statements(tr),
         *_handling(tr, sources),
         *_fixed_threshold(tr, sources),
-        *_thresholds(tr, sources),
+        *choice_statements(tr, sources),
         *with_intervals(tr, _definitions(tr, sources, uses), uses),
         *amendment_statements(tr, sources, uses),
         *censoring_statements(tr, sources, uses),
@@ -334,66 +331,3 @@ def _classifies(source: Source) -> bool:
     """Whether a layer has a threshold, or any metric of predicted labels."""
     topics = {topic_of(metric, source.layer) for metric in metrics_shown(source)}
     return bool(source.layer.points()) or Topic.CLASSIFICATION in topics
-
-
-def _thresholds(tr: Translator, sources: list[Source]) -> Iterator[Statement]:
-    """Yield a sentence for each way in which thresholds were chosen."""
-    points = points_in(tr, [source.layer for source in sources])
-    labels = {metric.label for source in sources for metric in metrics_shown(source)}
-    chosen_here = {named.point.threshold for named in points if named.point.chosen}
-    applied = {named.point.threshold for named in points if is_only_applied(named)}
-    of_cohorts = {named.point.threshold for named in points if named.point.chosen_on is not None}
-    has_given = any(not aim_of(tr, named.point) for named in points)
-    is_single = len({named.point.threshold for named in points if aim_of(tr, named.point)}) == 1
-    subject = tr("The threshold was" if is_single else "Thresholds were")
-    if all(named.is_of_detections for named in points):  # which have an IoU threshold too
-        subject = tr("The confidence threshold was" if is_single else "Confidence thresholds were")
-    for named in points:
-        point = named.point
-        aim = aim_of(tr, point, has_sensitivity="Sensitivity" in labels)
-        is_said_by_cohort = point.chosen_on is None and point.threshold in of_cohorts
-        if not aim or is_said_by_cohort:
-            continue
-        if point.chosen_on is not None:
-            sentence = "{} chosen in {} to {}, and applied unchanged to {}."
-            others = _other_cohorts(tr, sources, point.chosen_on)
-            text = tr(sentence, subject, cohort_in_prose(tr, point.chosen_on), aim, others)
-        elif point.threshold in chosen_here & applied:
-            sentence = "{} chosen in {} to {}, and applied unchanged to {}."
-            origin, others = _chooser_and_others(tr, sources, point.threshold)
-            text = tr(sentence, subject, origin, aim, others)
-        else:
-            data = tr("a previous analysis" if is_only_applied(named) else "the evaluation data")
-            text = tr("{} chosen in {} to {}.", subject, data, aim)
-        if has_given:
-            text = tr("{}, {}", tr("Where indicated"), continued(text))
-        yield Statement(Topic.THRESHOLDS, text)
-
-
-def _other_cohorts(tr: Translator, sources: list[Source], chooser: str) -> str:
-    """Return words for the cohorts to which a threshold was applied, from the one that chose it."""
-    levels: list[str] = []
-    for source in sources:
-        layer = source.layer
-        if layer.by is not None and any(point.chosen_on == chooser for _, point in layer.points()):
-            levels += [series.part for series in layer.series if series.part not in ("", chooser)]
-    if not levels:
-        return tr("the other data")
-    return cohorts_in_prose(tr, levels)
-
-
-def _chooser_and_others(tr: Translator, sources: list[Source], threshold: float) -> tuple[str, str]:
-    """Return words for the data that chose a threshold, and for those to which it was applied."""
-    choosers: list[str] = []
-    others: list[str] = []
-    panels = [source for source in sources if source.state is not None]
-    drawn = {id(result) for source in panels for result in source.layer.results}
-    # A table of those same panels knows only its models' names, and not their cohorts'.
-    tables = [each for each in sources if not drawn.issuperset(map(id, each.layer.results))]
-    for source in (*panels, *tables):
-        for _, point in source.layer.points():
-            if point.threshold == threshold:
-                (choosers if point.chosen else others).extend(source.names or [""])
-    if all(map(is_cohort, choosers + others)):
-        return cohorts_in_prose(tr, choosers), cohorts_in_prose(tr, others)
-    return tr("one data set"), tr("the other data")

@@ -119,6 +119,10 @@ def _entries(
 ) -> Iterator[_Entry]:
     """Yield each cell with its place. `with_place` adds a row's panel to its section's name."""
     has_models = any(_model_of(row) for row in rows)
+    # A cell such as "Ref." has no metric, and goes with the others under its header.
+    metrics = {
+        header: cell.metric for row in rows for header, cell in row.cells.items() if cell.metric
+    }
     for row in rows:
         record = row.record
         # A mapping's keys name the models, unless those have names of their own.
@@ -128,7 +132,7 @@ def _entries(
         for header in headers:
             if header not in row.cells or header in (tr("Horizon"), tr("Model")):
                 continue
-            metric = row.cells[header].metric
+            metric = metrics.get(header)
             is_over_all_time = row.horizon and metric and not metric.is_at_horizon
             section = joined_names(cohort, tr("All follow-up") if is_over_all_time else row.horizon)
             if record.item:

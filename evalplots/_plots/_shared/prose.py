@@ -42,6 +42,10 @@ _TRADITIONAL = {"个": "個", "张": "張", "只": "隻"}
 _MAY_NAME_A_MODEL = ("train", "test", "testing", "internal", "external")
 _COHORT_NOUNS = ("cohort", "set", "data", "sample", "group")
 _CHINESE_COHORT_NOUNS = ("队列", "隊列", "数据集", "資料集")
+_CHINESE_COHORT_ENDINGS = (
+    *("集", "队列", "隊列"),
+    *("建模组", "建模組", "训练组", "訓練組", "验证组", "驗證組", "测试组", "測試組"),
+)
 
 
 class Names(NamedTuple):
@@ -270,7 +274,7 @@ def cohorts_in_prose(tr: Translator, names: Iterable[str]) -> str:
 
 def is_cohort(name: str) -> bool:
     """Whether a level's name is that of a data set, such as "Validation", and not a subgroup's."""
-    return _is_plain_cohort(name) or name.endswith(("集", "队列", "隊列"))
+    return _is_plain_cohort(name) or name.endswith(_CHINESE_COHORT_ENDINGS)
 
 
 def by_level(tr: Translator, subject: str, variable: str, levels: Iterable[str]) -> str:

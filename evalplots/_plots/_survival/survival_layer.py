@@ -322,6 +322,9 @@ class SurvivalLayer(Layer[Survival]):
         if len(deriving) != 1 or len(sharing) < 2:
             return None
         ((panel, layer),) = deriving
+        risk_times = {max(each.result._horizons) for _, each in sharing if each.result._is_of_model}
+        if len(risk_times) > 1:  # the same numbers cut another quantity
+            return None
         events = {each._follow_up.event_name for _, each in sharing}
         if len(events) > 1 or is_endpoint(title_of(panel)):  # the panels are not of cohorts
             return None
