@@ -585,7 +585,8 @@ def test_two_models_of_one_outcome_are_told_apart():
 
 def test_an_effect_curve_names_its_interaction():
     fit = smf.logit("arrest ~ age * fin", load_rossi()).fit(disp=0)
-    ax = ep.plot_effect_curve(fit, "age", at={"fin": 1})
+    ax = ep.plot_effect_curve(fit, "age", at={"fin": 1}, names={"arrest": "Death"})
+    assert "The association between age and death was adjusted for fin." in ep.methods(ax)
     assert "The model includes the interaction age × fin." in ep.caption(ax)
     assert "was fitted with the interaction age × fin." in ep.methods(ax)
 

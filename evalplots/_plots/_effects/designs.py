@@ -374,6 +374,10 @@ def covariate_statements(
     """
     if others := _others(design, variable):
         of_one = tr("The association with {} was adjusted for {}.", name, _variables(tr, others))
+        outcome = design.event_name
+        if outcome and (tr.lang != "en" or is_noun_phrase(outcome)):
+            sentence = "The association between {} and {} was adjusted for {}."
+            of_one = tr(sentence, name, variable_in_prose(tr, outcome), _variables(tr, others))
         sentence = "The associations with {} were estimated with {} in the model."
         of_each = tr(sentence, ALL_OF, _variables(tr, design.variables))
         yield Statement(Topic.RATIOS, of_each, item=name, short_text=of_one)

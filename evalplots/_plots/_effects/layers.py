@@ -440,9 +440,9 @@ def _pooling_sentences(tr: Translator, result: Effects) -> Iterator[str]:
     count = len(result._pooled_rows)
     assert pooling is not None
     if pooling.model == "random":
-        yield tr("The pooled estimate is from a random-effects model of {} studies.", count)
+        yield tr("The {} studies are pooled with a random-effects model.", count)
     else:
-        yield tr("The pooled estimate is from a common-effect model of {} studies.", count)
+        yield tr("The {} studies are pooled with a common-effect model.", count)
     if pooling.is_one_stage:
         yield tr("The weights are approximate.")
     yield tr("{}.", heterogeneity(tr, result))

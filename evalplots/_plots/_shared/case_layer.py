@@ -299,7 +299,7 @@ def observed_risk_statement(tr: Translator, horizon: Horizon, purpose: str) -> S
     text = tr("Observed risks for {} were estimated by {}.", ALL_OF, risk_estimator(tr, horizon))
     if horizon.has_competing:
         text = tr("{}, {}", tr("With competing risks"), continued(text))
-    return Statement(Topic.CALIBRATION, text, item=purpose)
+    return Statement(Topic.OBSERVED_RISKS, text, item=purpose)
 
 
 def net_benefit_statements(

@@ -145,7 +145,7 @@ def counted_boxes_sentence(tr: Translator, least_score: str, is_at_best_f1: bool
 
 def hit_sentence(tr: Translator, iou_threshold: float) -> str:
     """Return the caption's sentence on the IoU that a hit needs."""
-    sentence = "A correct detection has the right class and an IoU of at least {}."
+    sentence = "A correct detection matches an object of its class, with an IoU of at least {}."
     return tr(sentence, tr.plain(f"{iou_threshold:g}"))
 
 

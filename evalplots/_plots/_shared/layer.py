@@ -77,6 +77,7 @@ class Topic(IntEnum):
     CLASSIFICATION = auto()
     PREDICTION_ERROR = auto()  # of a continuous outcome
     CALIBRATION = auto()
+    OBSERVED_RISKS = auto()  # behind the measures and the curves of calibration
     OVERALL_PERFORMANCE = auto()
     USEFULNESS = auto()
     CENSORING = auto()
