@@ -407,7 +407,14 @@ def test_a_threshold_between_two_diseases_says_which_is_positive():
 
 @pytest.mark.parametrize(
     "subjects",
-    ["2 型糖尿病患者", "3 T MRI scans", "24 hour recordings", "65 years and older patients"],
+    [
+        "2 型糖尿病患者",
+        "3 T MRI scans",
+        "24 hour recordings",
+        "5 mm nodules",
+        "64 排 CT",
+        "65 years and older patients",
+    ],
 )
 def test_a_small_number_can_begin_the_name_of_the_subjects(subjects):
     legend = ep.caption(ep.plot_roc(Y, FOREST), subjects=subjects)
@@ -437,3 +444,7 @@ def test_a_lone_model_heads_its_cohorts_in_the_key_until_another_joins():
     assert {"Nomogram", "Derivation", "Validation"} <= set(reading.strings(ax))
     ep.plot_roc(Y, FOREST**2 + Y, label="Other", ax=ax)
     assert {"Cohort", "Nomogram (Derivation)", "Other"} <= set(reading.strings(ax))
+
+
+def test_a_count_before_a_word_that_could_be_a_unit_is_given_once():
+    assert "in 300 T cells" in ep.caption(ep.plot_roc(Y, FOREST), subjects="300 T cells")

@@ -662,6 +662,29 @@ def test_the_methods_say_that_each_cohort_chose_its_own_threshold():
     assert "chosen separately in each data set" in ep.methods(axes)
     assert "separately" not in ep.methods(axes[0])
 
+    other = ep.plot_roc(Y, SCORES["Forest"], threshold="f1", label="B", ax=plt.figure().gca())
+    assert "chosen in the evaluation data to maximise F1" in ep.methods(axes, other)
+
+
+def test_one_data_set_is_not_said_to_choose_thresholds_separately():
+    cohort = np.where(np.arange(len(Y)) < 150, "Development", "Validation")
+    pooled = ep.plot_roc(Y, SCORES["Bayes"], by=cohort, threshold="youden")
+    models = {"Internal": SCORES["Bayes"], "External": SCORES["Forest"]}
+    named_like_cohorts = ep.plot_roc(Y, models, threshold="youden", ax=plt.figure().gca())
+    outcome, risks = samples.survival(["Cox"])
+    horizons, axes = plt.subplots(1, 2)
+    for ax, time in zip(axes, (1, 2), strict=True):
+        at_time = ep.Censored(outcome.time, outcome.event, horizon=time)
+        ep.plot_roc(at_time, risks, threshold="youden", ax=ax)
+    for plot in (pooled, named_like_cohorts, horizons):
+        assert "chosen separately" not in ep.methods(plot) + ep.table(plot).attrs["note"]
+
+
+def test_of_two_models_of_one_variable_the_nonlinear_one_is_named():
+    formulas = {"A": "arrest ~ age", "B": "arrest ~ bs(age, df=4)"}
+    fits = {name: smf.logit(each, load_rossi()).fit(disp=0) for name, each in formulas.items()}
+    assert "For B, the model was fitted with nonlinear" in ep.methods(ep.plot_odds_ratio(fits))
+
 
 def test_cut_offs_of_one_horizon_are_not_called_the_quantiles_of_another():
     rows = load_rossi()

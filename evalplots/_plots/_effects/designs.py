@@ -254,8 +254,10 @@ def adjustment_statements(tr: Translator, forest: Effects) -> Iterator[Statement
         elif structure and design.variables and design.term is None:
             text = tr("Between them, the separate models had {}.", structure)
             if design.fits == 1:
-                variables = _variables(tr, design.variables)
-                text = tr("For {}, the model was fitted with {}.", variables, structure)
+                which = _variables(tr, design.variables)
+                if len(designs) > 1:
+                    which = models_in_prose(tr, [str(model)])
+                text = tr("For {}, the model was fitted with {}.", which, structure)
             yield Statement(Topic.RATIOS, text)
     if forest.interactions and all(forest.interactions):
         variables = _variables(tr, list(forest.interactions))
@@ -408,7 +410,7 @@ def _variables(tr: Translator, names: Sequence[str]) -> str:
 def design_sentences(tr: Translator, design: Design) -> Iterator[str]:
     """Yield what a legend says of a model's interactions and strata, and of an ordered outcome."""
     if design.products and design.term is None:
-        sentence = "The model includes {}." if design.fits == 1 else "The models include {}."
+        sentence = "The model includes {}." if design.fits == 1 else "The models' terms include {}."
         yield tr(sentence, _interactions(tr, design))
     if design.strata:
         yield tr("The model is stratified by {}.", _variables(tr, design.strata))

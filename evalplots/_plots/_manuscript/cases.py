@@ -34,10 +34,15 @@ from evalplots._plots._shared.translations import Translator
 Subjects = str | tuple[str, str] | None
 # As in "569 tumours" or "569 例患者", and not in "3D scans".
 _WITH_COUNT = re.compile(r"(?P<count>\d[\d,]*)(?: ?[例名个個幅张張只隻] ?| )(?P<noun>\D.*)")
-# A number with its unit, as in "12 lead ECGs" or "65 岁以上患者".
+# Never a count, as in "12 lead ECGs" or "65 岁以上患者".
 _NO_COUNT = re.compile(
-    r"(?i)\d+ ?(?:(?:(?:year|month|week|day|hour|minute)s?|lead|channel|slice|bit|tesla|T)"
-    "(?: |-old)|[岁歲周週天日月年型期级級]|小[时時]|[导導][联聯])"
+    r"\d+ ?(?:(?:year|month|week|day)s?[ -](?:olds?|and|or)\b|(?:lead|channel|slice|bit) "
+    "|岁|歲|[周週月][龄齡])"
+)
+# No count if it is too small for one, as in "24 hour recordings" and unlike "300 day cases".
+_WITH_UNIT = re.compile(
+    r"(?i)\d+ ?(?:(?:(?:year|month|week|day|hour|minute)s?|lead|tesla|[mck]?[mg]|[hsT]) "
+    "|[周週天日月年型期级級排]|小[时時]|[导導][联聯])"
 )
 _MOST_COHORTS = 6  # whose sizes are given one by one
 
@@ -75,6 +80,8 @@ def _with_count(subjects: str, layers: Sequence[Layer[Any]]) -> Names:
     count = int(parts["count"].replace(",", ""))
     sizes = [sample.groups or sample.cases or 0 for layer in layers for sample in layer.samples()]
     if count < min(sizes, default=0):
+        if _WITH_UNIT.match(subjects):
+            return Names(subjects)
         raise ValueError(
             f"subjects={subjects!r} counts {count:,}, but the plots have {min(sizes):,} or more. "
             'Name what each row is, with no number, as in subjects="lesions". If the number is '

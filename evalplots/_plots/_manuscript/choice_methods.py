@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from evalplots._canvas.state import title_of
 from evalplots._plots._manuscript.measures import metrics_shown
 from evalplots._plots._manuscript.sources import Source
 from evalplots._plots._manuscript.thresholds import NamedPoint, aim_of, is_only_applied, points_in
@@ -31,12 +32,15 @@ def choice_statements(tr: Translator, sources: list[Source]) -> Iterator[Stateme
         if not is_said_by_cohort:
             by_sentence.setdefault(_choice_sentence(tr, named, chosen, sources), []).append(named)
 
+    users_names = {name for source in sources for name, _ in source.layer.points()} - {""}
     for sentence, alike in by_sentence.items():
         others = [named for text, each in by_sentence.items() if text != sentence for named in each]
         models = [named.model for named in alike]
         other_models = {named.model for named in (*given, *others)}
         text = sentence
-        if other_models and all(models) and other_models.isdisjoint(models):
+        # A label's code, or a name that was made up to tell subgroups apart, would puzzle.
+        are_named = all(model in users_names and not model.isdecimal() for model in models)
+        if other_models and are_named and other_models.isdisjoint(models):
             text = tr("{}, {}", tr("For {}", models_in_prose(tr, models)), continued(sentence))
         elif given:
             text = tr("{}, {}", tr("Where indicated"), continued(sentence))
@@ -61,7 +65,7 @@ def _choice_sentence(
         return tr(_AND_APPLIED, subject, origin, aim, others)
     if is_only_applied(named):
         return tr("{} chosen in {} to {}.", subject, tr("a previous analysis"), aim)
-    if _is_chosen_anew_in_cohorts(sources):
+    if _is_chosen_anew_in_cohorts(tr, named, sources):
         return tr("Thresholds were chosen separately in each data set to {}.", aim)
     return tr("{} chosen in {} to {}.", subject, tr("the evaluation data"), aim)
 
@@ -74,12 +78,19 @@ def _subject(tr: Translator, chosen: list[NamedPoint]) -> str:
     return tr("The threshold was" if is_single else "Thresholds were")
 
 
-def _is_chosen_anew_in_cohorts(sources: list[Source]) -> bool:
-    """Whether several cohorts show thresholds, and each chose its own."""
-    layers = [each for each in sources if each.layer.points() and any(map(is_cohort, each.names))]
-    cohorts = {name for source in layers for name in source.names if is_cohort(name)}
-    points = [point for source in layers for _, point in source.layer.points()]
-    return len(cohorts) > 1 and all(point.chosen and point.chosen_on is None for point in points)
+def _is_chosen_anew_in_cohorts(tr: Translator, named: NamedPoint, sources: list[Source]) -> bool:
+    """Whether panels of several cohorts each chose this model's threshold by this rule."""
+    by_cohort = {}
+    for source in sources:
+        title = "" if source.state is None else title_of(source.state)
+        if not is_cohort(title) or source.layer.by is not None:
+            continue
+        for model, point in source.layer.points():
+            is_alike = model == named.model and aim_of(tr, point) == aim_of(tr, named.point)
+            if is_alike and point.chosen:
+                by_cohort[title] = point.threshold
+    thresholds = set(by_cohort.values())
+    return len(thresholds) > 1 and named.point.threshold in thresholds
 
 
 def _other_cohorts(tr: Translator, sources: list[Source], chooser: str) -> str:
@@ -106,6 +117,8 @@ def _chooser_and_others(tr: Translator, sources: list[Source], threshold: float)
         for _, point in source.layer.points():
             if point.threshold == threshold:
                 (choosers if point.chosen else others).extend(source.names or [""])
-    if all(map(is_cohort, choosers + others)):
-        return cohorts_in_prose(tr, choosers), cohorts_in_prose(tr, others)
-    return tr("one data set"), tr("the other data")
+    if not all(map(is_cohort, choosers)):
+        return tr("one data set"), tr("the other data")
+    if not all(map(is_cohort, others)):
+        return cohorts_in_prose(tr, choosers), tr("the other data")
+    return cohorts_in_prose(tr, choosers), cohorts_in_prose(tr, others)

@@ -139,7 +139,7 @@ def table(
         has_row_for_each_metric = has_row_for_each_metric or is_usual
     names_header = None
     has_model_column = any(tr("Model") in row.cells for row in lines)
-    if "model" in wanted and not (has_model_column or has_row_for_each_metric):
+    if "model" in wanted and len(wanted) > 1 and not (has_model_column or has_row_for_each_metric):
         names_header = wanted.pop("model")  # the rows' own names are the models
     if wanted:
         headers = choose_columns(
@@ -300,9 +300,7 @@ def _note(tr: Translator, sources: dict[Part, Source], grid: Grid, remarks: list
         sentences += p_value_sentences(tr, part.layer, source.estimates)
         for named in points_in(tr, [source.layer], unnamed=part.key):
             place = part.key or part.place
-            truth = next((sample.truth for sample in source.layer.samples()), None)
-            located = named._replace(place=place, truth=truth)
-            points_by_place.append((place or named.model, [located]))
+            points_by_place.append((place or named.model, [named._replace(place=place)]))
     estimates = [pair for source in sources.values() for pair in source.estimates]
     texts = [*grid.headers, *grid.names] if grid.corner == tr("Metric") else grid.headers
     has_rates = any(metric.printed_as == "proportion" for metric, _ in estimates)

@@ -45,7 +45,6 @@ class NamedPoint(NamedTuple):
     is_of_detections: bool = False
     is_within_one: bool = False  # whether all its model's scores lie from 0 to 1
     place: str = ""  # in a table, the name of its panel or its cohort
-    truth: int | None = None  # in a table, the checksum of the true labels that it is shown on
 
 
 # For a threshold that was chosen on one part of a figure and applied to another: that part.
@@ -258,8 +257,7 @@ def choice_sentences(
 
     for (where, aim), chosen in by_choice.items():
         models = _told_from_others(tr, chosen, points)
-        truths = {named.truth for named in chosen} - {None}
-        is_repeated = len(set(models)) < len(models) and len(truths) > 1
+        is_repeated = _are_of_several_cohorts(chosen)
         if where == tr("these data") and len(chosen) == len(points) and is_repeated:
             yield tr("Thresholds were chosen separately in each data set to {}.", aim)
         elif len(chosen) < len(points) and all(models):
@@ -271,6 +269,14 @@ def choice_sentences(
             yield tr("Each threshold was chosen in {} to {}.", where, aim)
         else:
             yield tr("The threshold was chosen in {} to {}.", where, aim)
+
+
+def _are_of_several_cohorts(points: Sequence[NamedPoint]) -> bool:
+    """Whether some model has different thresholds, in places that are named as cohorts."""
+    cuts = {(named.model, named.point.threshold) for named in points}
+    places = {named.place for named in points}
+    has_several = len(cuts) > len({model for model, _ in cuts})
+    return has_several and len(places) > 1 and all(map(is_cohort, places))
 
 
 def _told_from_others(
