@@ -68,17 +68,17 @@ def _of_later_metrics(
     tr: Translator, weighted: dict[Topic, list[Metric]], sources: Sequence[Source]
 ) -> Iterator[Statement]:
     """Say which other metrics have those weights, once all of them have been introduced."""
-    said = set(_FROM_WEIGHTED_REGRESSION)
+    covered = set(_FROM_WEIGHTED_REGRESSION)
     if is_always_censored("brier", sources):  # so that its name says so
-        said.add("brier")
-    unsaid = [
+        covered.add("brier")
+    remaining = [
         (topic, metric)
         for topic in sorted(weighted)
         for metric in weighted[topic]
-        if metric.known_name not in said
+        if metric.known_name not in covered
     ]
-    if unsaid:
-        topics, metrics = zip(*unsaid, strict=True)
+    if remaining:
+        topics, metrics = zip(*remaining, strict=True)
         names = metric_list(tr, short_names(tr, metrics).values())
         yield Statement(max(topics), tr("The same censoring weights were used for {}.", names))
 

@@ -59,12 +59,8 @@ def p_value_sentences(
     if tests := _tests_in_words(tr, shown, beside):
         sentence = tr("{} ({})", sentence, tests)
 
-    if is_adjusted and family:
-        sentence = tr("{}, with Holm's adjustment across {}", sentence, tr(family))
-    elif is_adjusted and len(tested) > 1:
-        sentence = tr("{}, with Holm's adjustment within each metric", sentence)
-    elif is_adjusted:
-        sentence = tr("{}, with Holm's adjustment", sentence)
+    if is_adjusted:
+        sentence = _with_holm(tr, sentence, family, len(tested))
     elif is_adjusted is False:
         sentence = tr("{}, with no adjustment for multiple comparisons", sentence)
     if is_adjusted and exception:
@@ -73,6 +69,15 @@ def p_value_sentences(
     if is_adjusted and has_intervals and layer.shows_difference_intervals:
         sentence = tr("{}; CIs are not adjusted", sentence)
     yield tr("{}.", sentence)
+
+
+def _with_holm(tr: Translator, sentence: str, family: str, metric_count: int) -> str:
+    """Add to a sentence on P values which of them were adjusted together."""
+    if family:
+        return tr("{}, with Holm's adjustment across {}", sentence, tr(family))
+    if metric_count > 1:
+        return tr("{}, with Holm's adjustment within each metric", sentence)
+    return tr("{}, with Holm's adjustment", sentence)
 
 
 def _what_is_compared(

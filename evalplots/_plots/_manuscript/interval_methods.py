@@ -8,6 +8,7 @@ from evalplots._plots._manuscript.uses import (
     MethodFor,
     Use,
     by_method,
+    english_series,
     is_over_splits,
     method_list,
     metrics_of,
@@ -117,9 +118,8 @@ def _intervals_sentence(tr: Translator, percent: str, methods: Sequence[MethodFo
         without_stop(tr, tr(sentence, percent, metrics, method)) for method, metrics in methods
     )
     if tr.lang == "en" and others:
-        *middle, last = (f"those for {metrics} on {method}" for method, metrics in methods[1:])
-        separator = "; " if middle else ", "
-        return separator.join([first, *middle, f"and {last}."])
+        shortened = [f"those for {metrics} on {method}" for method, metrics in methods[1:]]
+        return english_series([first, *shortened]) + "."
     if others and not tr.lang.startswith("zh"):  # which repeats the subject
         return tr("The {} CIs were based on {}.", percent, method_list(tr, methods))
     return tr("{}.", clauses(tr, [first, *others]))

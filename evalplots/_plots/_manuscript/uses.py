@@ -90,6 +90,8 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
     estimates = source.with_inference
     is_censored = any(CENSORING in str(estimate.method) for _, estimate in estimates)
     samples = source.layer.samples()
+    clusters = max((sample.groups or 0 for sample in samples), default=0)
+    rarer_outcome = _rarer_outcome(samples)
     models = source.layer.models_by_estimate()
     for metric, estimate in estimates:
         is_difference = isinstance(estimate, Difference)
@@ -119,11 +121,11 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
             is_over_time=source.layer.is_over_time,
             names=source.names,
             model=models.get(estimate_key(estimate), ""),
-            clusters=max((sample.groups or 0 for sample in samples), default=0),
+            clusters=clusters,
             is_high=bool(parts.widened_to) and estimate.value >= _NEAR_ONE,
             df_rule=_df_rule(source.layer) if parts.base in _T_TESTS else "",
             df=estimate._df if isinstance(estimate, Difference) else None,
-            rarer_outcome=_rarer_outcome(samples),
+            rarer_outcome=rarer_outcome,
             has_fixed_proportions=_has_fixed_proportions(metric, source.layer),
             folds=source.layer.results[0]._fold_count if source.has_splits else None,
             resamples=source.layer.results[0]._confidence.n_boot if is_resampled else 0,
@@ -254,6 +256,11 @@ def method_list(tr: Translator, methods: Sequence[MethodFor]) -> str:
     """Return words such as "one method for these metrics, and another for those"."""
     if tr.lang != "en":
         return clauses(tr, (tr("for {0}, {1}", metrics, method) for method, metrics in methods))
-    *others, last = (f"{method} for {metrics}" for method, metrics in methods)
+    return english_series([f"{method} for {metrics}" for method, metrics in methods])
+
+
+def english_series(parts: Sequence[str]) -> str:
+    """Return "a, and b" or "a; b; and c", for parts that may have commas of their own."""
+    *others, last = parts
     separator = ", " if len(others) == 1 else "; "
     return separator.join([*others, f"and {last}"]) if others else last

@@ -306,11 +306,15 @@ def is_any_death(event: str) -> bool:
     return kind_of_label(event) == "died" or bool(_ANY_DEATH.fullmatch(event))
 
 
+def _ends_in_its_subject(words: list[str]) -> bool:
+    """Whether the last word names the event. In "death on dialysis", it is only the setting."""
+    return bool(words) and (_words("links") | _OTHER_LINKS).isdisjoint(words)
+
+
 def is_procedure(event: str) -> bool:
     """Whether an event is one that a patient undergoes, such as "liver transplantation"."""
     words = event.lower().split()
-    # After a link, the procedure is only the setting, as in "death on dialysis".
-    if not words or (_words("links") | _OTHER_LINKS).intersection(words):
+    if not _ends_in_its_subject(words):
         return False
     return words[-1] in _words("procedures") or words[-1].endswith(("ectomy", "ostomy", "plasty"))
 
@@ -318,7 +322,7 @@ def is_procedure(event: str) -> bool:
 def is_disease(event: str) -> bool:
     """Whether an event is one that a patient develops, such as "type 2 diabetes"."""
     words = event.lower().split()
-    if not words or (_words("links") | _OTHER_LINKS).intersection(words):
+    if not _ends_in_its_subject(words):
         return False
     is_listed = words[-1] in _words("diseases") or words[-2:] == ["heart", "failure"]
     is_lookalike = words[-1] in ("anastomosis", "diagnosis", "prognosis", "stoma")

@@ -207,16 +207,7 @@ def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
             rows.append(row)
 
     linear_terms = [term for place, term in enumerate(fit.terms) if place not in curve_places]
-    variables = dict.fromkeys(name for term in [*linear_terms, *curves] for name in term.variables)
-    of_terms = dict.fromkeys(
-        tuple(dict.fromkeys(term.variables)) for term in [*linear_terms, *curves]
-    )
-    design = replace(
-        fit.design,
-        variables=tuple(variables),
-        products=tuple(names for names in of_terms if len(names) > 1),
-        nonlinear=tuple(term.variables[0] for term in curves if len(set(term.variables)) == 1),
-    )
+    design = _with_terms(fit.design, linear_terms, list(curves))
     return Effects(
         f"{fit.measure} ratio",
         rows,
@@ -226,6 +217,19 @@ def _of_fit(fit: Fit, model: str | None, confidence: Confidence) -> Effects:
         _designs={model: design},
         _weighted=bool(fit.design.sample and fit.design.sample.weighted),
         intercepts=_intercepts(fit, model, confidence),
+    )
+
+
+def _with_terms(design: Design, linear_terms: list[Term], curves: list[Term]) -> Design:
+    """Return the design with the variables, interactions and splines that these terms have."""
+    terms = [*linear_terms, *curves]
+    variables = dict.fromkeys(name for term in terms for name in term.variables)
+    combinations = dict.fromkeys(tuple(dict.fromkeys(term.variables)) for term in terms)
+    return replace(
+        design,
+        variables=tuple(variables),
+        products=tuple(names for names in combinations if len(names) > 1),
+        nonlinear=tuple(term.variables[0] for term in curves if len(set(term.variables)) == 1),
     )
 
 
