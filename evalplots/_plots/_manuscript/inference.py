@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from evalplots._plots._manuscript.thresholds import NamedPoint
+from evalplots._plots._manuscript.choices import NamedPoint
 from evalplots._plots._shared.layer import Layer
 from evalplots._plots._shared.method_names import (
     SIMULTANEOUS,

@@ -16,6 +16,7 @@ from evalplots._config import LANGUAGES
 from evalplots._plots._manuscript.cases import Subjects, read_subjects
 from evalplots._plots._manuscript.censoring_methods import censoring_statements
 from evalplots._plots._manuscript.choice_methods import choice_statements
+from evalplots._plots._manuscript.choices import points_in
 from evalplots._plots._manuscript.comparison_methods import comparison_statements
 from evalplots._plots._manuscript.interval_methods import (
     amendment_statements,
@@ -33,12 +34,7 @@ from evalplots._plots._manuscript.measures import (
 from evalplots._plots._manuscript.panels import as_typed
 from evalplots._plots._manuscript.sources import Note, Source, sources_in
 from evalplots._plots._manuscript.split_methods import split_statements
-from evalplots._plots._manuscript.thresholds import (
-    aim_of,
-    are_cuts_of_probabilities,
-    cut_sentences,
-    points_in,
-)
+from evalplots._plots._manuscript.thresholds import are_cuts_of_probabilities, cut_sentences
 from evalplots._plots._manuscript.uses import Use, is_over_splits, scope_of, uses_in
 from evalplots._plots._shared.citations import keys_cited, references_of, with_citations
 from evalplots._plots._shared.layer import ALL_OF, EACH_CLAUSE, ONE_OF, ModelCases, Statement, Topic
@@ -318,7 +314,7 @@ def _fixed_threshold(tr: Translator, sources: list[Source]) -> Iterator[Statemen
     layers = [source.layer for source in sources]
     points = points_in(tr, layers)
     cuts = {(named.point.threshold, named.point.direction) for named in points}
-    is_fixed = not any(aim_of(tr, named.point) or named.is_of_detections for named in points)
+    is_fixed = not any(named.has_rule or named.is_of_detections for named in points)
     classifying = [source.layer for source in sources if _classifies(source)]
     if len(cuts) != 1 or not is_fixed or not all(layer.points() for layer in classifying):
         return

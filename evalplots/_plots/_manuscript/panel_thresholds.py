@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from evalplots._canvas.state import AxesState, title_of
+from evalplots._plots._manuscript.choices import NamedPoint, points_in, with_origins
 from evalplots._plots._manuscript.inference import is_widened, widening_sentences
 from evalplots._plots._manuscript.leads import KnownNames, count_circles, model_names
 from evalplots._plots._manuscript.panels import (
@@ -12,14 +13,8 @@ from evalplots._plots._manuscript.panels import (
     named_layers,
 )
 from evalplots._plots._manuscript.thresholds import (
-    NamedPoint,
-    Origins,
-    choice_sentences,
     circles_in_words,
-    is_only_applied,
     marked_threshold_sentences,
-    origins_of,
-    points_in,
     threshold_sentences,
 )
 from evalplots._plots._shared.prose import is_cohort
@@ -32,15 +27,9 @@ def thresholds_by_panel(
     tr: Translator, states: list[AxesState], letters: Mapping[AxesState, str], known: KnownNames
 ) -> dict[AxesState, list[str]]:
     """Return each panel's sentences on its thresholds, their marks, and how they were chosen."""
-    points = {}
-    for state in states:
-        first_model = next(iter(model_names(state, known)), "")
-        points[state] = points_in(tr, named_layers(state), unnamed=first_model)
-    origins = _origins(points, letters)
+    points = _points_by_panel(tr, letters, known)
     models = {state: _models_to_tell_apart(state, points, known) for state in states}
-    plain = {
-        state: threshold_sentences(tr, points[state], models[state], origins) for state in states
-    }
+    plain = {state: threshold_sentences(tr, points[state], models[state]) for state in states}
     shown = [pair for state in states for pair in estimates_shown(state)]
     every_point = [named for state in states for named in points[state]]
     widening = list(widening_sentences(tr, shown, every_point))
@@ -49,27 +38,39 @@ def thresholds_by_panel(
     for state in states:
         alike = [each for each in states if plain[each] == plain[state]]
         is_shared = len(alike) > 1
-        on_widening = widening if any(map(_shows_widened, alike)) else []
         circles = sum(map(count_circles, states if is_shared else [state]))
         marks = circles_in_words(tr, points[state], circles) if count_circles(state) else ""
-        on_marks = [tr("{}.", marks)] if marks else []
-        source = None if is_shared else _panel_with_its_threshold(state, points)
-        if source is not None:
-            same = tr("The threshold is the same as in {}.", label_in_prose(tr, letters, [source]))
-            sentences[state] = [*on_marks, same, *on_widening]
-            continue
-        are_all_marked = all(map(count_circles, alike))
-        if marks and plain[state] and are_all_marked:
-            sentences[state] = marked_threshold_sentences(
-                tr, points[state], models[state], origins, marks
-            )
+        earlier = None if is_shared else _panel_with_its_threshold(state, points)
+        if earlier is not None:
+            same = tr("The threshold is the same as in {}.", label_in_prose(tr, letters, [earlier]))
+            sentences[state] = [*_as_sentences(tr, marks), same]
+        elif marks and plain[state] and all(map(count_circles, alike)):
+            sentences[state] = marked_threshold_sentences(tr, points[state], models[state], marks)
         elif _are_many_marked(alike, points):  # so that the circles need no list of their panels
             sentences[state] = [*plain[state], tr("Circles mark this threshold on the curves.")]
         else:
-            sentences[state] = [*on_marks, *plain[state]]
-        if any(choice_sentences(tr, points[state], origins)):
-            sentences[state] += on_widening
+            sentences[state] = [*_as_sentences(tr, marks), *plain[state]]
+        if any(named.has_rule for named in points[state]) and any(map(_shows_widened, alike)):
+            sentences[state] += widening
     return sentences
+
+
+def _points_by_panel(
+    tr: Translator, letters: Mapping[AxesState, str], known: KnownNames
+) -> PointsByPanel:
+    """Return each panel's thresholds, with their origins among all the panels."""
+    points = {}
+    for state in letters:
+        first_model = next(iter(model_names(state, known)), "")
+        place = title_of(state) if is_cohort(title_of(state)) else label_of(letters, [state])
+        points[state] = points_in(tr, named_layers(state), unnamed=first_model, place=place)
+    every_point = [named for of_panel in points.values() for named in of_panel]
+    return {state: with_origins(of_panel, every_point) for state, of_panel in points.items()}
+
+
+def _as_sentences(tr: Translator, clause: str) -> list[str]:
+    """Return a clause as a sentence; nothing if it is empty."""
+    return [tr("{}.", clause)] if clause else []
 
 
 def _are_many_marked(alike: list[AxesState], points: PointsByPanel) -> bool:
@@ -84,19 +85,6 @@ def _shows_widened(state: AxesState) -> bool:
     return any(is_widened(estimate) for _, estimate in estimates_shown(state))
 
 
-def _origins(points: PointsByPanel, letters: Mapping[AxesState, str]) -> Origins:
-    """Find the cohort, the panel or the curve that chose each threshold which another applies."""
-    places = []
-    for state, of_panel in points.items():
-        panel = title_of(state) if is_cohort(title_of(state)) else label_of(letters, [state])
-        for named in of_panel:
-            # Where one curve's threshold is applied to another beside it, the curves are the data.
-            alike = [each for each in of_panel if each.point.threshold == named.point.threshold]
-            is_applied_here = any(map(is_only_applied, alike))
-            places.append((named.model if is_applied_here else panel, [named]))
-    return origins_of(places)
-
-
 def _models_to_tell_apart(state: AxesState, points: PointsByPanel, known: KnownNames) -> set[str]:
     """Return the models of all panels that cut the same ones, and so can share a sentence."""
     cut_models = {panel: {named.model for named in points[panel]} for panel in points}
@@ -105,23 +93,18 @@ def _models_to_tell_apart(state: AxesState, points: PointsByPanel, known: KnownN
 
 
 def _panel_with_its_threshold(state: AxesState, points: PointsByPanel) -> AxesState | None:
-    """Return an earlier panel that chose a panel's only threshold alike, for the same model."""
+    """Return an earlier panel in whose data a panel's only threshold was chosen, as in its own."""
     if len(points[state]) != 1:
         return None
-    model, point, *_ = points[state][0]
-    if not (model and point.chosen):
+    (named,) = points[state]
+    if not (named.model and named.point.chosen):
         return None
     panels = list(points)
     for panel in panels[: panels.index(state)]:
-        if _truths_in(panel) != _truths_in(state):  # other cases chose it anew
-            continue
-        for other_model, other, *_ in points[panel]:
-            is_same_cut = (other.threshold, other._first_rule) == (
-                point.threshold,
-                point._first_rule,
-            )
-            if other_model == model and is_same_cut and other.chosen:
-                return panel
+        chosen = [(each.model, each.choice) for each in points[panel] if each.point.chosen]
+        # Other cases with the same counts would have chosen it anew.
+        if (named.model, named.choice) in chosen and _truths_in(panel) == _truths_in(state):
+            return panel
     return None
 
 

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
 from evalplots._canvas.state import AxesState, title_of
+from evalplots._plots._manuscript.choices import NamedPoint, points_in
 from evalplots._plots._manuscript.inference import Estimates, is_test
 from evalplots._plots._manuscript.panels import named_layers, panels_of
 from evalplots._plots._shared.layer import Layer
@@ -23,6 +24,11 @@ class Source(NamedTuple):
     estimates: Estimates  # that are shown
     shows_intervals: bool = True
     state: AxesState | None = None  # if it is drawn
+    place: str = ""  # the name of its panel, or its key in the user's mapping
+
+    def points(self, tr: Translator, unnamed: str = "") -> list[NamedPoint]:
+        """Return its thresholds. `unnamed` is what to call a model that has no name."""
+        return points_in(tr, [self.layer], unnamed, self.place)
 
     @property
     def has_splits(self) -> bool:
@@ -88,4 +94,5 @@ def _of_panel(state: AxesState) -> Iterator[Source]:
         names = tuple(cases.model for cases in layer.cases())
         if title_of(state) and len(layers) == 1:
             names = (title_of(state),)
-        yield Source(layer, tr, names, layer.estimates, layer.shows_intervals(state), state)
+        shows_intervals = layer.shows_intervals(state)
+        yield Source(layer, tr, names, layer.estimates, shows_intervals, state, title_of(state))

@@ -27,6 +27,7 @@ from evalplots.metrics._comparison.kinds.base import ModelMetric
 from evalplots.metrics._comparison.kinds.derived import Rescaled
 from evalplots.metrics._comparison.kinds.of_labels import LabelMetric
 
+Columns = dict[str, str | None]  # the keys of `columns=`, each with the user's header or None
 # The columns that are no metrics, with their English headers.
 _HEADERS = {
     "events": "Events",
@@ -51,7 +52,7 @@ _FRACTIONS = {
 }
 
 
-def read_columns(columns: Any) -> dict[str, str | None]:
+def read_columns(columns: Any) -> Columns:
     """Return the keys of `columns=`, in order, each with the user's header for it or None."""
     if isinstance(columns, str):
         columns = [columns]

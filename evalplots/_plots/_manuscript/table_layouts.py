@@ -1,7 +1,7 @@
 """How a table's rows are laid out: one for each model, or one for each metric."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from evalplots._plots._manuscript.table_rows import Cell, Row, row_names
@@ -23,6 +23,16 @@ _OF_SCORES = (
     "intercept",
     "observed_expected",
 )
+
+
+class Content(NamedTuple):
+    """What a table shows, before it is laid out."""
+
+    rows: list[Row]
+    headers: list[str]
+    has_row_for_each_metric: bool = False
+    overall: Mapping[str, Cell] = {}  # by header: numbers of the whole model, which go in the note
+    names_header: str | None = None  # the user's own, for the column of the rows' names
 
 
 class Grid(NamedTuple):
@@ -70,13 +80,20 @@ def scores_first(rows: list[Row], headers: list[str]) -> list[str]:
     return list(dict.fromkeys([*headers[:first_metric], *of_scores, *headers]))
 
 
-def grid_of_models(tr: Translator, rows: list[Row], headers: list[str]) -> Grid:
+def grid_of(tr: Translator, content: Content) -> Grid:
+    """Lay a table out."""
+    if content.has_row_for_each_metric:
+        return _grid_of_metrics(tr, content.rows, content.headers)
+    return _grid_of_models(tr, content.rows, content.headers)
+
+
+def _grid_of_models(tr: Translator, rows: list[Row], headers: list[str]) -> Grid:
     """Lay a table out with a row for each model, class or variable."""
     subjects = dict.fromkeys(tr(row.record.subject) for row in rows)
     return Grid(" / ".join(subjects), headers, row_names(tr, rows), [row.cells for row in rows])
 
 
-def grid_of_metrics(tr: Translator, rows: list[Row], headers: list[str]) -> Grid:
+def _grid_of_metrics(tr: Translator, rows: list[Row], headers: list[str]) -> Grid:
     """Lay a table out with a column for each model, and metrics under each cohort and horizon."""
     if any(row.record.subject == "Variable" for row in rows):
         raise ValueError(

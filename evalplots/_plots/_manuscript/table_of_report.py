@@ -1,28 +1,17 @@
 """The one table of a whole report, whose panels have rows of several kinds."""
 
-from typing import NamedTuple
-
-from evalplots._plots._manuscript.table_layouts import scores_first, usual_headers
+from evalplots._plots._manuscript.table_layouts import Content, scores_first, usual_headers
 from evalplots._plots._manuscript.table_rows import Cell, Row
 from evalplots._plots._shared.translations import Translator
 
 _OF_CLASSES = ("auc", "average_precision", "precision", "recall", "f1")
 
 
-class ReportTable(NamedTuple):
-    """The rows of a report that make its table, and how they are laid out."""
-
-    rows: list[Row]
-    headers: list[str]
-    has_row_for_each_metric: bool
-    overall: dict[str, Cell]  # by header: numbers of the whole model, which go in the note
-
-
-def table_of_report(tr: Translator, rows: list[Row]) -> ReportTable:
+def table_of_report(tr: Translator, rows: list[Row]) -> Content:
     """Choose a report's main rows: a detector's scores, a lone model's classes, or the models."""
     if of_detectors := [row for row in rows if row.record.item]:
         headers = [header for header in usual_headers(tr, of_detectors) if header != tr("Objects")]
-        return ReportTable(of_detectors, headers, has_row_for_each_metric=True, overall={})
+        return Content(of_detectors, headers, has_row_for_each_metric=True)
 
     of_models = [row for row in rows if row.record.subject == "Model"]
     of_classes = [row for row in rows if row.record.subject == "Class"]
@@ -31,11 +20,11 @@ def table_of_report(tr: Translator, rows: list[Row]) -> ReportTable:
     has_two_classes = any(tr("TP") in row.cells for row in of_models)
     if has_two_classes or not (has_class_scores and is_one_model):
         headers = scores_first(of_models or rows, usual_headers(tr, of_models or rows))
-        return ReportTable(of_models or rows, headers, bool(of_models), overall={})
+        return Content(of_models or rows, headers, has_row_for_each_metric=bool(of_models))
     return _table_of_classes(tr, rows, of_classes)
 
 
-def _table_of_classes(tr: Translator, rows: list[Row], of_classes: list[Row]) -> ReportTable:
+def _table_of_classes(tr: Translator, rows: list[Row], of_classes: list[Row]) -> Content:
     """Give each class a row, and leave the numbers of the whole model for the note."""
     # A label's own matrix calls its recall the sensitivity. The last name is the table's.
     metrics = {header: cell.metric for row in of_classes for header, cell in row.cells.items()}
@@ -48,4 +37,4 @@ def _table_of_classes(tr: Translator, rows: list[Row], of_classes: list[Row]) ->
         if row not in with_scores:
             overall |= {name: cell for name, cell in row.cells.items() if cell.estimate is not None}
     headers = [tr("Support"), *scores]
-    return ReportTable(with_scores, headers, has_row_for_each_metric=False, overall=overall)
+    return Content(with_scores, headers, overall=overall)

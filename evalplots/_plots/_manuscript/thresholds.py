@@ -1,29 +1,27 @@
 """What a legend, a table's note and the Methods say of thresholds, and of how they were chosen."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from evalplots._plots._shared.citations import cited
+from evalplots._plots._manuscript.choices import NamedPoint, aim_of
 from evalplots._plots._shared.detectors import counted_boxes_sentence
 from evalplots._plots._shared.layer import Layer, Topic
 from evalplots._plots._shared.names import split_unit
 from evalplots._plots._shared.prose import (
     Prose,
     cohort_in_prose,
+    cohorts_in_prose,
     continued,
     each_model_in_prose,
     is_cohort,
     listed,
-    metric_in_prose,
     models_in_prose,
     without_stop,
     without_units,
 )
-from evalplots._plots._shared.thresholds import amounts_in_words, cut_column, cut_text
+from evalplots._plots._shared.thresholds import cut_column, cut_text
 from evalplots._plots._shared.translations import Translator
-from evalplots.metrics import OperatingPoint
-from evalplots.metrics._classification.rules import AtLeast, Cost, Top
 
 _CUTS = {  # by direction
     "high": "{} of at least {} were classified as positive.",
@@ -34,42 +32,6 @@ _MODEL_NAME = re.compile(
     "^[联聯]合|(?:模型|列[线線][图圖]|森林|[回迴][归歸]|向量[机機]|网络|網路|[树樹]|分[类類]器)$"
     "|Boost|GBM|SVM|Net(?![a-z])"
 )
-
-
-class NamedPoint(NamedTuple):
-    """A threshold, with the model that it cuts."""
-
-    model: str
-    point: OperatingPoint
-    is_by_subgroup: bool  # whether it is applied to each of several subgroups
-    is_of_detections: bool = False
-    is_within_one: bool = False  # whether all its model's scores lie from 0 to 1
-    place: str = ""  # in a table, the name of its panel or its cohort
-
-
-# For a threshold that was chosen on one part of a figure and applied to another: that part.
-Origins = Mapping[float, str]
-
-
-def points_in(tr: Translator, layers: Sequence[Layer[Any]], unnamed: str = "") -> list[NamedPoint]:
-    """Return the layers' thresholds. `unnamed` is what to call a model that has no name here."""
-    whole_models = {
-        name or unnamed for layer in layers if layer.by is None for name, _ in layer.points()
-    }
-    points = []
-    for layer in layers:
-        is_of_detections = any(cases.noun == "images" for cases in layer.cases())
-        within_one = {
-            cases.model for cases in layer.cases() if cases.sample and cases.sample.are_proportions
-        }
-        for name, point in layer.points():
-            model = name if layer.by is not None else name or unnamed
-            # A model that is also shown without subgroups may have another threshold there.
-            if layer.by is not None and (name or unnamed) in whole_models:
-                model = tr("{}, by {}", name or tr("Model"), layer.by or tr("Subgroup").lower())
-            named = NamedPoint(model, point, layer.has_subgroups, is_of_detections)
-            points.append(named._replace(is_within_one=name in within_one))
-    return points
 
 
 def are_cuts_of_probabilities(layers: Sequence[Layer[Any]]) -> bool:
@@ -86,33 +48,18 @@ def _judges_probabilities(layer: Layer[Any]) -> bool:
     return has_loss or layer.topic in (Topic.CALIBRATION, Topic.USEFULNESS)
 
 
-def origins_of(places: Sequence[tuple[str, Sequence[NamedPoint]]]) -> Origins:
-    """Find the thresholds that one of these named places chose, and that another only applies."""
-    choosers: dict[float, list[str]] = {}
-    applied = set()
-    for place, points in places:
-        for named in points:
-            if named.point.chosen and place:
-                choosers.setdefault(named.point.threshold, []).append(place)
-            elif is_only_applied(named):
-                applied.add(named.point.threshold)
-    return {threshold: choosers[threshold][0] for threshold in applied & choosers.keys()}
-
-
 def threshold_sentences(
-    tr: Translator, points: Sequence[NamedPoint], models: set[str], origins: Origins
+    tr: Translator, points: Sequence[NamedPoint], models: set[str]
 ) -> list[str]:
     """Return the sentences on the thresholds and their choice."""
     cuts = list(dict.fromkeys(cut_sentences(tr, points, models)))
-    return _with_choices(tr, cuts, points, origins)
+    return _with_choices(tr, cuts, points)
 
 
-def _with_choices(
-    tr: Translator, cuts: list[str], points: Sequence[NamedPoint], origins: Origins
-) -> list[str]:
+def _with_choices(tr: Translator, cuts: list[str], points: Sequence[NamedPoint]) -> list[str]:
     """Add to the sentences on `cuts` how they were chosen; as a clause, if all were alike."""
-    choices = list(choice_sentences(tr, points, origins))
-    reasons = {(_where_chosen(tr, named, origins), aim_of(tr, named.point)) for named in points}
+    choices = list(choice_sentences(tr, points))
+    reasons = {(_where_chosen(tr, named), aim_of(tr, named.point)) for named in points}
     if not (len(cuts) == len(choices) == len(reasons) == 1):
         return [*cuts, *choices]
     sentence = "{}. This threshold was chosen in {} to {}."
@@ -131,21 +78,21 @@ def circles_in_words(tr: Translator, points: Sequence[NamedPoint], circles: int)
 
 
 def marked_threshold_sentences(
-    tr: Translator, points: Sequence[NamedPoint], models: set[str], origins: Origins, marks: str
+    tr: Translator, points: Sequence[NamedPoint], models: set[str], marks: str
 ) -> list[str]:
     """Return `threshold_sentences`, joined to the clause on the thresholds' `marks`."""
     if any(named.is_of_detections for named in points):
         # A detector's default sentence is also that of its other plots.
         if _is_detectors_default(points) or not _is_one_cut(points):
-            return [tr("{}.", marks), *threshold_sentences(tr, points, models, origins)]
+            return [tr("{}.", marks), *threshold_sentences(tr, points, models)]
         sentence = "Circles mark the values for detections with a confidence of {}."
         cuts = [tr(sentence, cut_text(tr, points[0].point, signed=True))]
-        return _with_choices(tr, cuts, points, origins)
+        return _with_choices(tr, cuts, points)
     has_own_cuts = all(named.model for named in points) and not _is_one_cut(points)
     if has_own_cuts:
         cuts = [tr("{} for a positive result ({}).", marks, _each_cut(tr, points))]
-        return _with_choices(tr, cuts, points, origins)
-    first, *others = threshold_sentences(tr, points, models, origins)
+        return _with_choices(tr, cuts, points)
+    first, *others = threshold_sentences(tr, points, models)
     return [tr("{}; {}", marks, continued(first)), *others]
 
 
@@ -244,20 +191,18 @@ def _is_detectors_default(points: Sequence[NamedPoint]) -> bool:
     return named.is_of_detections and not named.model and is_best_f1
 
 
-def choice_sentences(
-    tr: Translator, points: Sequence[NamedPoint], origins: Origins
-) -> Iterator[str]:
+def choice_sentences(tr: Translator, points: Sequence[NamedPoint]) -> Iterator[str]:
     """Yield the sentences that say in which data, and to what end, the thresholds were chosen."""
     if _is_detectors_default(points):
         return  # the sentence that gives the threshold has said it
     by_choice: dict[tuple[str, str], list[NamedPoint]] = {}
     for named in points:
         if aim := aim_of(tr, named.point):
-            by_choice.setdefault((_where_chosen(tr, named, origins), aim), []).append(named)
+            by_choice.setdefault((_where_chosen(tr, named), aim), []).append(named)
 
     for (where, aim), chosen in by_choice.items():
         models = _told_from_others(tr, chosen, points)
-        is_repeated = _are_of_several_cohorts(chosen)
+        is_repeated = any(named.origin.is_one_of_cohorts for named in chosen)
         if where == tr("these data") and len(chosen) == len(points) and is_repeated:
             yield tr("Thresholds were chosen separately in each data set to {}.", aim)
         elif len(chosen) < len(points) and all(models):
@@ -269,14 +214,6 @@ def choice_sentences(
             yield tr("Each threshold was chosen in {} to {}.", where, aim)
         else:
             yield tr("The threshold was chosen in {} to {}.", where, aim)
-
-
-def _are_of_several_cohorts(points: Sequence[NamedPoint]) -> bool:
-    """Whether some model has different thresholds, in places that are named as cohorts."""
-    cuts = {(named.model, named.point.threshold) for named in points}
-    places = {named.place for named in points}
-    has_several = len(cuts) > len({model for model, _ in cuts})
-    return has_several and len(places) > 1 and all(map(is_cohort, places))
 
 
 def _told_from_others(
@@ -293,52 +230,16 @@ def _told_from_others(
     return [tr("{} ({})", *pair) for pair in zip(models, places, strict=True)]
 
 
-def _where_chosen(tr: Translator, named: NamedPoint, origins: Origins) -> str:
+def _where_chosen(tr: Translator, named: NamedPoint) -> str:
     """Return the data that chose a threshold, in words."""
-    point = named.point
-    if point.chosen_on is not None:
-        return cohort_in_prose(tr, point.chosen_on)
-    if point.threshold in origins:
-        place = origins[point.threshold]
-        return cohort_in_prose(tr, place) if is_cohort(place) else tr("the data of {}", place)
-    if is_only_applied(named):
+    origin = named.origin
+    if origin.level is not None:
+        return cohort_in_prose(tr, origin.level)
+    if origin.is_carried_over:
+        if all(map(is_cohort, origin.chosen_in)):
+            return cohorts_in_prose(tr, origin.chosen_in)
+        name = origin.chosen_in[0]
+        return tr("the data of {}", name) if name else tr("one data set")
+    if named.is_only_applied:
         return tr("a previous analysis")
     return tr("all subgroups combined") if named.is_by_subgroup else tr("these data")
-
-
-def is_only_applied(named: NamedPoint) -> bool:
-    """Whether a threshold comes from other rows than those that it is shown on."""
-    point = named.point
-    if point.chosen or point._first_point is point:
-        return False
-    # `Top` looks at no outcome, so it is never called chosen. A subgroup has it from all rows.
-    return point._first_point.chosen or not named.is_by_subgroup
-
-
-def aim_of(tr: Translator, point: OperatingPoint, *, has_sensitivity: bool = False) -> str:
-    """Return what a threshold was chosen to do, with a mark of any citation; "" for a number.
-
-    `has_sensitivity` says that the text around it calls the recall by that name.
-    """
-    rule: Any = point._first_rule
-    if isinstance(rule, Top):
-        most = tr.count(rule.k) if rule.k else tr.percentage(rule.proportion or 0)
-        return tr("classify at most {} of the observations as positive", most)
-    if isinstance(rule, AtLeast):
-        metric = metric_in_prose(tr, rule.name)
-        if (tr.is_clinical or has_sensitivity) and rule.name == "recall":
-            metric = metric_in_prose(tr, "sensitivity")
-        if rule.confidence is None and rule.name == "specificity":
-            target = tr.percentage(rule.target)
-            return tr("maximise sensitivity at a specificity of at least {}", target)
-        if rule.confidence is None:
-            return tr("reach a {} of at least {}", metric, tr.percentage(rule.target))
-        targets = tr.percentage(rule.target), tr.percentage(rule.confidence)
-        return tr("reach a {} of at least {} with {} confidence", metric, *targets)
-    if isinstance(rule, Cost):
-        return tr("minimise the total cost ({})", amounts_in_words(tr, rule))
-    if rule == "youden":
-        return tr("maximise {}", cited(tr("Youden's index"), "Youden, 1950"))
-    if rule == "eer":
-        return tr("make the two error rates equal")
-    return tr("maximise {}", tr.plain(rule.upper())) if isinstance(rule, str) else ""

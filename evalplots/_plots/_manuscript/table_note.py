@@ -1,0 +1,149 @@
+"""The note below a table."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from evalplots._plots._manuscript.abbreviations import spelt_out
+from evalplots._plots._manuscript.choices import NamedPoint, with_origins
+from evalplots._plots._manuscript.inference import Estimates, p_value_sentences, widening_sentences
+from evalplots._plots._manuscript.panels import as_typed
+from evalplots._plots._manuscript.sources import Note, Source
+from evalplots._plots._manuscript.table_layouts import Content, Grid
+from evalplots._plots._manuscript.table_rows import Cell, Part
+from evalplots._plots._manuscript.thresholds import choice_sentences, cut_sentences
+from evalplots._plots._shared.citations import without_citations
+from evalplots._plots._shared.prose import by_model, clauses, joined
+from evalplots._plots._shared.records import joined_names
+from evalplots._plots._shared.translations import Translator
+from evalplots.metrics import Estimate
+from evalplots.metrics._comparison.kinds.base import Metric
+
+_COUNTS = ("TP", "FP", "FN", "TN")
+
+
+def table_note(
+    tr: Translator, parts: list[Part], content: Content, grid: Grid, *, fractions: bool, best: bool
+) -> Note:
+    """Return the table's footnote: what its numbers are, its thresholds and its abbreviations."""
+    sources = _sources(tr, parts, grid, content.overall)
+    estimates = [pair for source in sources.values() for pair in source.estimates]
+    points = [named for part, source in sources.items() for named in source.points(tr, part.key)]
+    points = with_origins(points, among=points)
+
+    sentences = [
+        *_remarks(tr, content.overall, fractions=fractions, best=best),
+        *_on_follow_up(tr, content, grid),
+        *_layers_notes(tr, sources),
+    ]
+    for part, source in sources.items():
+        sentences += p_value_sentences(tr, part.layer, source.estimates)
+    if _is_at_threshold(tr, grid, estimates):
+        sentences += _on_thresholds(tr, grid, points)
+    sentences += widening_sentences(tr, estimates, points)
+
+    text = without_citations(joined(tr, dict.fromkeys(sentences)))
+    note = Note(as_typed(joined(tr, [text, _abbreviations(tr, grid, text)])))
+    note.sources = list(sources.values())
+    return note
+
+
+def _column_names(tr: Translator, grid: Grid) -> list[str]:
+    """Return the headers, and the rows' names too if those are the metrics."""
+    return [*grid.headers, *grid.names] if grid.corner == tr("Metric") else grid.headers
+
+
+def _is_at_threshold(tr: Translator, grid: Grid, estimates: Estimates) -> bool:
+    """Whether any of the table's numbers depend on a threshold."""
+    has_rates = any(metric.printed_as == "proportion" for metric, _ in estimates)
+    names = {name.strip() for name in _column_names(tr, grid)}
+    return has_rates or not names.isdisjoint(map(tr, ("Threshold", *_COUNTS)))
+
+
+def _on_thresholds(tr: Translator, grid: Grid, points: list[NamedPoint]) -> Iterator[str]:
+    """Give the thresholds unless the table has them, and say how they were chosen."""
+    printed = {cell.text.strip("≤≥ ") for cells in grid.cells for cell in cells.values()}
+    if not all(tr.plain(named.point.printed) in printed for named in points):
+        yield from cut_sentences(tr, points, {named.model for named in points})
+    yield from choice_sentences(tr, points)
+
+
+def _abbreviations(tr: Translator, grid: Grid, note: str) -> str:
+    """Return the sentence that defines the abbreviations of the table, and of its `note`."""
+    cells = [cell for by_header in grid.cells for cell in by_header.values()]
+    numbers = [cell.text for cell in cells if cell.metric]  # which may be "NR"
+    return spelt_out(tr, [*_column_names(tr, grid), *numbers, note.replace("CIs", "CI")])
+
+
+def _on_follow_up(tr: Translator, content: Content, grid: Grid) -> Iterator[str]:
+    """Yield the note's sentences on a horizon that the table does not name, and on its counts."""
+    horizons = {row.horizon for row in content.rows} - {""}
+    if not horizons:
+        return
+    if not content.has_row_for_each_metric:
+        yield from _on_spans_of_metrics(tr, grid, horizons)
+    headings = {text.strip() for text in (*grid.headers, *grid.names)}
+    if tr("Events") in headings:
+        yield tr("Events are those by the time horizon.")
+    if headings.intersection(map(tr, _COUNTS)):
+        yield tr("True and false positives and negatives are weighted for censoring.")
+
+
+def _on_spans_of_metrics(tr: Translator, grid: Grid, horizons: set[str]) -> Iterator[str]:
+    """Say at which time the metrics are, and which of them are over all follow-up."""
+    cells = [cell for by_header in grid.cells for cell in by_header.values()]
+    metrics = [cell.metric for cell in cells if cell.metric]
+    is_named = any(cell.text in horizons for cell in cells)
+    if not is_named and any(metric.is_at_horizon for metric in metrics):
+        yield tr("The time horizon is {}.", *horizons)
+    over_all_time = {metric.name for metric in metrics if not metric.is_at_horizon}
+    if over_all_time - {"cox_slope"}:
+        yield tr("The C index is over all follow-up.")
+    if "cox_slope" in over_all_time:
+        yield tr("The Cox slope is over all follow-up.")
+
+
+def _sources(
+    tr: Translator, parts: list[Part], grid: Grid, overall: Mapping[str, Cell]
+) -> dict[Part, Source]:
+    """Return each part that has a cell in the table, with the estimates in those cells."""
+    shown = [
+        cell for cells in grid.cells for header, cell in cells.items() if header in grid.headers
+    ]
+    estimates: dict[Part, list[tuple[Metric, Estimate]]]
+    estimates = {cell.part: [] for cell in (*shown, *overall.values())}
+    for cell in (*shown, *overall.values()):
+        if cell.metric is not None and cell.estimate is not None:
+            estimates[cell.part].append((cell.metric, cell.estimate))
+
+    sources = {}
+    for part in parts:
+        if part in estimates:
+            layer = replace(part.layer, series=[part.series])
+            names = (part.key,) if part.key else tuple(cases.model for cases in layer.cases())
+            every_estimate = estimates[part] + layer.unlisted_estimates(part.series)
+            sources[part] = Source(layer, tr, names, every_estimate, place=part.key or part.place)
+    return sources
+
+
+def _remarks(
+    tr: Translator, overall: Mapping[str, Cell], *, fractions: bool, best: bool
+) -> Iterator[str]:
+    """Yield the note's sentences on the whole model's numbers, and on the table's own marks."""
+    if overall:
+        numbers = (tr("{}: {}", header, cell.text) for header, cell in overall.items())
+        yield tr("{}.", clauses(tr, numbers))
+    if fractions:
+        yield tr("Square brackets give n/N.")
+    if best:
+        yield tr("Bold type marks the best model's value.")
+
+
+def _layers_notes(tr: Translator, parts: Iterable[Part]) -> Iterator[str]:
+    """Yield the layers' own notes. One that holds for only some series of a kind names them."""
+    by_kind: dict[type, list[tuple[str, list[str]]]] = {}
+    for part in parts:
+        name = joined_names(part.key, part.series.name) or part.place
+        notes = list(part.layer.table_notes(tr, part.series))
+        by_kind.setdefault(type(part.layer), []).append((name, notes))
+    for named_notes in by_kind.values():
+        yield from by_model(tr, named_notes)
