@@ -119,7 +119,7 @@ def test_a_name_has_one_colour_in_a_figure():
     ep.plot_roc(Y, {name: MODELS[name] for name in ("Logistic", "Forest")}, ax=left)
     ep.plot_pr_curve(Y, {name: MODELS[name] for name in ("Bayes", "Forest")}, ax=right)
     assert colors(left)["Forest"] == colors(right)["Forest"]
-    unnamed = ep.plot_calibration(Y, MODELS["Bayes"], ax=right.inset_axes((0, 0, 0.5, 0.5)))
+    unnamed = ep.plot_calibration(Y, MODELS["Bayes"] / 2, ax=right.inset_axes((0, 0, 0.5, 0.5)))
     own = to_hex(reading.artists(unnamed, "curve")[0].get_color())
     assert len({*colors(left).values(), *colors(right).values(), own}) == 4
 

@@ -93,7 +93,7 @@ def test_the_title_and_the_panels_letters_are_bold(tmp_path, monkeypatch):
     ep.plot_roc(Y, SCORE, ax=left)
     legend = "Both (a). (a) Time (s). (a, b) Rest."
     monkeypatch.setattr(
-        "evalplots._plots._manuscript.export.reading.caption", lambda *_, **__: legend
+        "evalplots._plots._manuscript.export.reading.legend_of", lambda *_, **__: legend
     )
     page = page_of(ep.export(tmp_path / "a.html", {"Both (a)": figure}))
     assert page.xpath("//figcaption/b/text()") == ["Figure 1. Both (a).", "(a)", "(a, b)"]

@@ -374,8 +374,8 @@ def test_one_repeat_is_claimed_only_for_the_tests_that_count_one():
     methods = [ep.results(ax)[0].difference(name, "A", "auc").method for name in "BC"]
     assert ["one repeat" in method for method in methods] == [False, True]
     assert (
-        "these limits and the t tests of the AUC of C used the variance correction and degrees of "
-        "freedom of a single 5-fold cross-validation."
+        "this second CI and the t tests of the AUC of C used the variance correction and degrees "
+        "of freedom of a single 5-fold cross-validation."
     ) in ep.methods(ax)
 
     shuffles = ShuffleSplit(15, test_size=0.3, random_state=0)

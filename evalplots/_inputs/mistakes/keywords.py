@@ -81,6 +81,8 @@ _ADVICE = {
     "sample_weight groups": "This takes only independent rows of equal weight.",
     "reference": "To test models against one of them, call ep.compare_models, which also draws "
     'curves with kind="roc" or kind="pr".',
+    "by": "Call it once for each cohort. ep.table takes a mapping of their names to the results, "
+    "and plot_roc, plot_calibration and plot_subgroups take by=.",
     "show": "Call plt.show() afterwards.",
     "xlabel ylabel xlim ylim grid": 'Set it on the Axes that is returned: ax.set(xlabel="Text").',
     "title_fontsize": "Set the title afterwards, with ax.set_title(text, fontsize=14).",

@@ -332,7 +332,7 @@ class CalibrationLayer(CaseLayer[Calibration]):
         yield histogram_sentence(tr, curves, models)
         highest = max(curve._strips[False].edges[-1] for curve in curves)
         if highest > max(state.ax.get_xlim()):
-            yield tr("The highest predictions lie beyond the axis.")
+            yield tr("Predictions beyond the horizontal axis are not in the histograms.")
 
     def sentences(
         self, tr: Translator, series: Series[Calibration], state: AxesState
@@ -349,7 +349,7 @@ class CalibrationLayer(CaseLayer[Calibration]):
 
     def methods(self, tr: Translator, series: Series[Calibration]) -> Iterator[Statement]:
         yield from super().methods(tr, series)
-        yield from calibration_statements(tr, series.result._sample.horizon, self.measures)
+        yield from calibration_statements(tr, series.result._sample.horizon, self.metric_names)
         if series.result.top_label:
             sentence = (
                 "With several classes, calibration was assessed for the class with the highest "
@@ -358,7 +358,7 @@ class CalibrationLayer(CaseLayer[Calibration]):
             yield Statement(Topic.CALIBRATION, tr(sentence))
 
     def methods_of_table(self, tr: Translator, series: Series[Calibration]) -> Iterator[Statement]:
-        if "ece" in self.measures and series.result.strategy in GROUPINGS:
+        if "ece" in self.metric_names and series.result.strategy in GROUPINGS:
             predicted = predicted_in_words(tr, series.result._sample.horizon)
             groups = tr(GROUPINGS[series.result.strategy], predicted)
             yield Statement(Topic.CALIBRATION, tr("The ECE was computed over {}.", groups))
@@ -518,7 +518,7 @@ def _range(curves: list[Calibration], log: bool) -> tuple[float, float, float]:
     """Return where both axes start, where the x axis ends, and where the y axis ends."""
     drawn = [_drawn(curve) for curve in curves]
     highest_score = max(np.nanmax(x, initial=0) for x, *_ in drawn)
-    highest_observed = max(np.nanmax(y, initial=0) for _, y, *_ in drawn)
+    highest_observed = max(map(_highest_mark, curves))
     right = round_end(highest_score)
     top = round_end(max(highest_score, highest_observed))
     if not log:
@@ -530,6 +530,13 @@ def _range(curves: list[Calibration], log: bool) -> tuple[float, float, float]:
         if curve.strategy in ("quantile", "uniform"):  # a bin's dot may lie below every score
             lowest = curve.observed[curve.observed > 0].min(initial=lowest)
     return min(max(lowest, 1e-6 * right), right / 10), right, top
+
+
+def _highest_mark(curve: Calibration) -> float:
+    """Return the height that an axis must hold: of a curve, or of its bins' error bars."""
+    _, observed, _, upper_limits = _drawn(curve)
+    has_bars = curve.strategy in GROUPINGS
+    return float(np.nanmax([observed, upper_limits] if has_bars else observed, initial=0))
 
 
 def _drawn(curve: Calibration) -> list[Array]:

@@ -51,15 +51,14 @@ def histogram_sentence(tr: Translator, curves: Sequence[Calibration], models: Se
         scores = tr("the predicted probabilities of {}", models_in_prose(tr, models))
     if any(curve.top_label for curve in curves):
         sentence = (
-            "Histograms show {} when right (up) and wrong (down), each on its own square-root"
-            " scale."
+            "Histograms show {} when right (up) and wrong (down), on separate square-root scales."
         )
         return tr(sentence, scores)
 
     sides = {_sides(tr, curve._sample) for curve in curves}
     if len(sides) > 1:
         sides = {tr(_WITH_AND_WITHOUT, tr("the outcome"))}
-    text = tr("Histograms show {} for {}, each on its own square-root scale.", scores, *sides)
+    text = tr("Histograms show {} for {}, on separate square-root scales.", scores, *sides)
     if any(horizon and horizon.censored for horizon in horizons):
         return tr("{} and weighted for censoring.", without_stop(tr, text))
     return text

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,8 @@ from evalplots._canvas.elements.legend import Entry
 from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
+from evalplots._inputs.predictions import named_models
+from evalplots._inputs.scored_models import LABEL_FOR_MAPPING
 from evalplots._plots._shared.arguments import plots_data
 from evalplots._plots._shared.case_layer import CaseLayer
 from evalplots._plots._shared.curves import SeriesProps, add_entries, number_row, with_margin
@@ -94,7 +96,7 @@ def plot_score_distribution(
         The true labels; or, alone, a ready result.
     y_score : array-like or estimator
         A score for each case, higher for the positive class; one column for each
-        class; or a fitted estimator, with `X`.
+        class; or a fitted estimator, with `X`. A mapping of one name to these gives the `label`.
     label : str, optional
         The name of the model or the marker, such as "CRP (mg/L)", for the x axis.
     bins : int or array-like, optional
@@ -170,6 +172,8 @@ def plot_score_distribution(
     >>> ax = ep.plot_score_distribution(y, score, threshold=0.5)
     """
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
+    if isinstance(y_score, Mapping):
+        label, y_score = _lone_model(y_score, label)
     result = computed_or_ready(
         score_distribution,
         ScoreDistribution,
@@ -206,6 +210,20 @@ def plot_score_distribution(
         entries += _rate_rows(state, result.point)
     add_entries(state, entries, (1, 1))
     return close(state)
+
+
+def _lone_model(models: Mapping[Any, Any], label: str | None) -> tuple[str, Any]:
+    """Return the name and the scores of the one model in a mapping."""
+    if label is not None:
+        raise ValueError(LABEL_FOR_MAPPING)
+    by_name = named_models(models, "y_score")
+    if len(by_name) > 1:
+        raise ValueError(
+            f"y_score has {len(by_name)} models, and a panel shows the scores of one. Draw each "
+            "on its own Axes, or compare them with ep.plot_roc."
+        )
+    (named_scores,) = by_name.items()
+    return named_scores
 
 
 def _axis_label(tr: Translator, name: str, limits: tuple[float, float]) -> str:

@@ -135,7 +135,7 @@ class OptimismLayer(CaseLayer[Optimism]):
     def methods(self, tr: Translator, series: Series[Optimism]) -> Iterator[Statement]:
         result = series.result
         yield from super().methods(tr, series)
-        measures = self.measures_of(result)
+        measures = self.metric_names
         yield from calibration_statements(tr, result._sample.horizon, measures)
         bootstrap = cited(tr("the bootstrap correction for optimism"), "Harrell et al., 1996")
         sentence = (
@@ -147,14 +147,14 @@ class OptimismLayer(CaseLayer[Optimism]):
         if result._sample.groups:
             sentences.append(tr("Resampling was of whole clusters."))
         sentences += self._exclusion_sentences(tr, result)
-        if "cox_slope" in self.measures_of(result):
+        for text in sentences:
+            yield Statement(Topic.VALIDATION, text)
+        if "cox_slope" in measures:
             sentence = (
                 "The Cox slope was the coefficient of log(−log(1 − predicted risk)) in a Cox "
                 "regression over all follow-up."
             )
-            sentences.append(tr(sentence))
-        for text in sentences:
-            yield Statement(Topic.VALIDATION, text)
+            yield Statement(Topic.CALIBRATION, tr(sentence))
 
     def methods_of_marks(
         self, tr: Translator, series: Series[Optimism], state: AxesState

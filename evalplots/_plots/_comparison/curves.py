@@ -30,7 +30,11 @@ from evalplots._plots._comparison.layers import (
     split_sentences,
 )
 from evalplots._plots._comparison.rows import p_cell, tell_apart
-from evalplots._plots._shared.case_layer import BAYESIAN_BOOTSTRAP, direction_sentences
+from evalplots._plots._shared.case_layer import (
+    BAYESIAN_BOOTSTRAP,
+    direction_sentences,
+    direction_statements,
+)
 from evalplots._plots._shared.class_curves import are_by_class
 from evalplots._plots._shared.curves import (
     SeriesProps,
@@ -43,7 +47,7 @@ from evalplots._plots._shared.curves import (
 )
 from evalplots._plots._shared.estimates import printed, shared_level
 from evalplots._plots._shared.footnotes import note_withheld
-from evalplots._plots._shared.layer import Layer, Series, Topic, begin, layers_of
+from evalplots._plots._shared.layer import Layer, Series, Statement, Topic, begin, layers_of
 from evalplots._plots._shared.operating_points import draw_marks, draw_reader
 from evalplots._plots._shared.prose import listed
 from evalplots._plots._shared.records import (
@@ -141,6 +145,11 @@ class ComparedCurvesLayer(ComparisonLayer):
             (model, [*sentences, *direction_sentences(tr, self.curves.get(model))])
             for model, sentences in super().sentences_by_model(tr, state)
         ]
+
+    def methods(self, tr: Translator, series: Series[Comparison]) -> Iterator[Statement]:
+        yield from super().methods(tr, series)
+        for model, curve in self.curves.items():
+            yield from direction_statements(tr, model, curve)
 
     def table_notes(self, tr: Translator, series: Series[Comparison]) -> Iterator[str]:
         return split_sentences(tr, series.result)

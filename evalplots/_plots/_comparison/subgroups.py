@@ -43,6 +43,7 @@ from evalplots._plots._shared.curves import SeriesProps, size_cell
 from evalplots._plots._shared.estimates import printed
 from evalplots._plots._shared.footnotes import close, note_withheld
 from evalplots._plots._shared.layer import (
+    ALL_OF,
     Layer,
     ModelCases,
     Series,
@@ -53,7 +54,7 @@ from evalplots._plots._shared.layer import (
     tabulates,
 )
 from evalplots._plots._shared.names import split_unit, variables_in_prose
-from evalplots._plots._shared.prose import by_level, listed, opening, without_stop
+from evalplots._plots._shared.prose import are_cohorts, by_level, listed, opening, without_stop
 from evalplots._plots._shared.records import Cells, Record, TableWriter
 from evalplots._plots._shared.rows import Pane, Row, draw_rows, marker_props, rows_spec
 from evalplots._plots._shared.translations import Translator, translator
@@ -274,26 +275,30 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
         return opening(metrics_in_words(tr, self.results[0]._whole))
 
     def with_scope(self, tr: Translator, subject: str) -> str:
-        if variables := self._variables_in_prose(tr):
-            return tr("{} in subgroups defined by {}", subject, variables)
+        if variables := self._variables(tr):
+            return tr("{} in subgroups defined by {}", subject, listed(tr, variables))
         levels = self.results[0]._levels.values()
         return by_level(tr, subject, "", [level.name for level in levels])
 
-    def _variables_in_prose(self, tr: Translator) -> str:
-        """Return the variables that make the subgroups, or "" if any has no name."""
+    def _variables(self, tr: Translator) -> list[str]:
+        """Return the variables that make the subgroups, in prose; none if any has no name."""
         variables = [level.variable for level in self.results[0]._levels.values()]
         if not all(variables) or any(name.startswith("by[") for name in variables):
-            return ""
-        return listed(tr, variables_in_prose(tr, (split_unit(name)[0] for name in variables)))
+            return []
+        return variables_in_prose(tr, (split_unit(name)[0] for name in variables))
 
-    def _scope_statement(self, tr: Translator) -> Statement:
+    def _scope_statements(self, tr: Translator) -> Iterator[Statement]:
         """Say in the Methods within which subgroups the performance was estimated."""
-        variables = self._variables_in_prose(tr)
-        subgroups = tr("subgroups defined by {}", variables) if variables else tr("each subgroup")
+        levels = self.results[0]._levels.values()
+        variables = self._variables(tr)
+        subgroups = tr("subgroups defined by {}", ALL_OF) if variables else tr("each subgroup")
+        if all(are_cohorts(level.variable, [level.name]) for level in levels):
+            subgroups, variables = tr("each cohort"), []
         text = tr("Performance was estimated overall and in {}.", subgroups)
         if self.points():
-            text = tr("{}, with the same threshold in every subgroup.", without_stop(tr, text))
-        return Statement(Topic.DATA, text)
+            text = tr("{}, with the same threshold throughout.", without_stop(tr, text))
+        for variable in variables or [""]:
+            yield Statement(Topic.DATA, text, item=variable)
 
     def model_names(self, known: Mapping[int | None, str]) -> list[str]:
         names = super().model_names(known)
@@ -353,9 +358,14 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
         yield from macro_sentences(tr, series.result._whole)
 
     def methods(self, tr: Translator, series: Series[Subgroups]) -> Iterator[Statement]:
-        yield self._scope_statement(tr)
+        yield from self._scope_statements(tr)
         yield from highest_score_statements(tr, series.result._whole)
         yield from comparison_statements(tr, series.result._whole)
+
+    def users_names(self) -> Iterator[str]:
+        yield from super().users_names()
+        for level in self.results[0]._levels.values():
+            yield from (level.variable, level.name)
 
     def with_columns(self, keys: Collection[str]) -> Layer[Any]:
         (series,) = self.series

@@ -335,6 +335,10 @@ class EffectCurveLayer(Layer[EffectCurve]):
     def libraries(self) -> Sequence[str]:
         return self.results[0]._design.libraries
 
+    def users_names(self) -> Iterator[str]:
+        yield from super().users_names()
+        yield from self.results[0]._design.variables
+
     def cases(self) -> list[ModelCases]:
         (series,) = self.series
         design = series.result._design

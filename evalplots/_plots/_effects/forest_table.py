@@ -30,8 +30,7 @@ UsersCells = Mapping[str, Sequence[str]]
 class ColumnId(NamedTuple):
     """What identifies a column of a forest, whatever its header."""
 
-    # "events", "ratio", "p", "p_overall", "p_interaction", "weight", "beta", "se", or the user's
-    key: str
+    key: str  # as `show=` names it, such as "ratio" or "p_overall"; or the user's header
     part: str | int | None = None  # a model's name, or an arm's number
     is_users: bool = False
 
@@ -114,7 +113,7 @@ def forest_table(
 
 def _stacked(column: ColumnId) -> ColumnId:
     """Return the column that a model's estimates go into, where each model has its own line."""
-    is_of_estimates = not column.is_users and column.key in ("ratio", "p", "beta", "se")
+    is_of_estimates = not column.is_users and column.key in ("ratio", "p", "beta", "se", "wald")
     return column._replace(part=None) if is_of_estimates else column
 
 
@@ -254,6 +253,7 @@ def _built_in_header(tr: Translator, result: Effects, key: str) -> str:
         "weight": tr("Weight"),
         "beta": "β",
         "se": tr("SE"),
+        "wald": "Wald χ²",
     }
     return headers[key]
 
@@ -365,6 +365,7 @@ class _LineWriter:
         for key, number in {"beta": effect.coefficient, "se": effect.standard_error}.items():
             is_estimated = math.isfinite(number) and not effect._is_baseline
             cells[self._column(key, effect)] = _coefficient(tr, number) if is_estimated else ""
+        cells[self._column("wald", effect)] = _wald_statistic(tr, effect)
         cells.update(self._users_cells(effect))
         row = Row(
             name="" if continues else _name(tr, effect),
@@ -412,6 +413,14 @@ def _coefficient(tr: Translator, number: float) -> str:
     """Write a log ratio or its standard error to three decimals, or to two digits if it is tiny."""
     leading_zeros = -math.floor(math.log10(abs(number))) - 1 if number else 0
     return tr.fixed(number, min(max(_COEFFICIENT_DECIMALS, leading_zeros + 2), _MOST_DECIMALS))
+
+
+def _wald_statistic(tr: Translator, effect: Effect) -> str:
+    """Write (β / SE)², if the row's interval is Wald's and so belongs with it; otherwise ""."""
+    is_walds = str(effect.ratio.method).startswith(("Wald", "Woolf", "Katz"))
+    if effect._is_baseline or not (is_walds and 0 < effect.standard_error < math.inf):
+        return ""
+    return tr.fixed((effect.coefficient / effect.standard_error) ** 2, _COEFFICIENT_DECIMALS)
 
 
 def _shows_p(result: Effects, row: Effect) -> bool:

@@ -38,7 +38,16 @@ from evalplots._plots._shared.layer import (
     tabulates,
 )
 from evalplots._plots._shared.names import variable_in_prose, variables_in_prose
-from evalplots._plots._shared.prose import by_model, continued, is_in_heading, listed, plural
+from evalplots._plots._shared.prose import (
+    by_model,
+    continued,
+    is_cohort,
+    is_in_heading,
+    listed,
+    models_in_prose,
+    opening,
+    plural,
+)
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.rows import Row
 from evalplots._plots._shared.translations import Translator
@@ -53,7 +62,13 @@ _ABSENT_AND_PRESENT = {
     *(("0", "1"), ("0.0", "1.0"), ("false", "true"), ("no", "yes"), ("n", "y")),
     *(("否", "是"), ("无", "有"), ("無", "有")),
 }
-_KINDS_OF_MODEL = {"crude", "unadjusted", "adjusted", "univariable", "multivariable"}
+_KINDS_OF_MODEL = {  # each with the other names that users give it
+    "crude": ("粗",),
+    "unadjusted": ("未校正", "未调整", "未調整", "校正前", "调整前"),
+    "adjusted": ("校正", "调整", "調整", "校正后", "调整后"),
+    "univariable": ("univariate", "单因素", "單因素", "单变量", "單變量"),
+    "multivariable": ("multivariate", "多因素", "多变量", "多變量"),
+}
 
 
 @tabulates(OddsRatio)
@@ -119,7 +134,10 @@ class TwoByTwoLayer(CaseLayer[OddsRatio]):
             yield record
 
 
-_KEYS_WITH_NO_INTERVAL = {"n", "events", "beta", "se", "p", "p_overall", "p_interaction", "weight"}
+_KEYS_WITH_NO_INTERVAL = {
+    *("n", "events", "weight", "beta", "se", "wald"),
+    *("p", "p_overall", "p_interaction"),
+}
 _FOREST_MARKS = {"arrows": "An arrow marks an interval that runs past the axis."}
 
 
@@ -158,7 +176,8 @@ class ForestLayer(Layer[Effects]):
     def title(self, tr: Translator, is_several: bool) -> str:
         (result,) = self.results
         kinds = self._kinds_of_model
-        if tr.lang.startswith("zh") and (title := risk_factor_title(tr, result)):
+        has_no_names = not self.model_names({}) or len(result.models) == 1
+        if tr.lang.startswith("zh") and has_no_names and (title := risk_factor_title(tr, result)):
             return title
         ratios = ratio_title(
             tr, result, bool(kinds) or len(result.rows) > 1, result._designs.values()
@@ -173,8 +192,8 @@ class ForestLayer(Layer[Effects]):
     @property
     def _kinds_of_model(self) -> list[str]:
         """The models' names, if each is a word such as "crude" that can stand before "ratios"."""
-        names = [str(model).casefold() for model in self.results[0].models]
-        return names if set(names) <= _KINDS_OF_MODEL else []
+        kinds = [_kind_of_model(str(model)) for model in self.results[0].models]
+        return kinds if all(kinds) else []
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         (result,) = self.results
@@ -239,6 +258,14 @@ class ForestLayer(Layer[Effects]):
     def unlisted_estimates(self, series: Series[Effects]) -> list[tuple[Metric, Estimate]]:
         has_ratios = not self.table_keys or set(self.table_keys) - _KEYS_WITH_NO_INTERVAL
         return list(estimates_in(series.result)) if has_ratios else []
+
+    def users_names(self) -> Iterator[str]:
+        yield from super().users_names()
+        (result,) = self.results
+        for row in result.rows:
+            yield from (row.name, row.group or "", row.reference or "")
+        for design in result._designs.values():
+            yield from design.variables
 
     def with_columns(self, keys: Collection[str]) -> Layer[Any]:
         return replace(self, table_keys=keys)
@@ -342,12 +369,7 @@ def _forest_sentences(
     `has_stars` says that a star marks the rows with a corrected zero cell.
     """
     designs = designs_of(forest)
-    for model, design in designs.items():
-        if design.term is not None:
-            yield from row_fit_sentences(tr, design, forest)
-        else:
-            estimates = _estimates_of(tr, model if len(designs) > 1 else None)
-            yield from adjustment_sentences(tr, design, estimates)
+    yield from dict.fromkeys(_model_sentences(tr, forest))
     yield from by_model(
         tr, [(model or "", design_sentences(tr, design)) for model, design in designs.items()]
     )
@@ -371,6 +393,22 @@ def _forest_sentences(
         yield "† " + tr("{}.", tr("Penalised estimate, no interval"))
 
 
+def _model_sentences(tr: Translator, forest: Effects) -> Iterator[str]:
+    """Say which variables the model behind each set of estimates has."""
+    designs = designs_of(forest)
+    are_alike = len({(design.variables, design.fits) for design in designs.values()}) == 1
+    is_one_model_refitted = are_alike and all(is_cohort(str(model)) for model in designs)
+    for model, design in designs.items():
+        if design.term is not None:
+            yield from row_fit_sentences(tr, design, forest)
+        elif len(designs) == 1:
+            yield from adjustment_sentences(tr, design, tr("Estimates"))
+        elif is_one_model_refitted:
+            yield from adjustment_sentences(tr, design, tr("Estimates for {}", tr("each cohort")))
+        else:
+            yield from adjustment_sentences(tr, design, _estimates_of(tr, model))
+
+
 def _arms_sentences(tr: Translator, forest: Effects) -> Iterator[str]:
     """Say which two arms each ratio compares. An arm may be named as in "smoker = yes"."""
     if not (forest._arms and all(forest._arms)):
@@ -391,10 +429,15 @@ def _estimates_of(tr: Translator, model: str | None) -> str:
     """Return words for a model's estimates that can open a sentence, such as "Crude estimates"."""
     if not model:
         return tr("Estimates")
-    if model.casefold() in _KINDS_OF_MODEL:
-        words = tr("{} estimates", tr(model.casefold()))
-        return words[0].upper() + words[1:]
-    return tr("Estimates for {}", model)
+    if kind := _kind_of_model(model):
+        return opening(tr("{} estimates", tr(kind)))
+    return tr("Estimates for {}", models_in_prose(tr, [model]))
+
+
+def _kind_of_model(name: str) -> str:
+    """Return a word such as "crude", if a model's name says no more than that; otherwise ""."""
+    name = name.casefold().removesuffix(" analysis").removesuffix("分析")
+    return next((kind for kind, others in _KINDS_OF_MODEL.items() if name in (kind, *others)), "")
 
 
 def _shown_columns(forest: Effects, show: Any) -> set[str]:

@@ -194,6 +194,10 @@ class NomogramLayer(Layer[Nomogram]):
     def libraries(self) -> Sequence[str]:
         return self.result._design.libraries
 
+    def users_names(self) -> Iterator[str]:
+        yield from super().users_names()
+        yield from self.result._design.variables
+
     def cases(self) -> list[ModelCases]:
         design = self.result._design
         return [ModelCases("", design.sample, design.dropped, event_name=self._outcome)]

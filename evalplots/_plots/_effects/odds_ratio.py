@@ -148,9 +148,10 @@ def plot_odds_ratio(
         each row, or to a mapping by row name or by ``(heading, name)``; or names of columns of
         the frame of estimates.
     show : list or mapping, optional
-        A forest's columns, in order: any of "events", "beta", "se", "ratio", "p", "p_overall" (a
-        factor's), "p_interaction", "weight", the headers of `columns`, or ``(model, column)`` for
-        one model's. Those before "ratio" stand left of the plot. A mapping gives them new headers.
+        A forest's columns, in order: any of "events", "beta", "se", "wald", "ratio", "p",
+        "p_overall" (a factor's), "p_interaction", "weight", the headers of `columns`, or
+        ``(model, column)`` for one model's. Those before "ratio" stand left of the plot. A mapping
+        gives them new headers.
     shade : bool, default False
         Shade every other row.
     favours : pair of str, optional

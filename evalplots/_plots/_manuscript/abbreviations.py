@@ -10,7 +10,7 @@ ABBREVIATIONS = {
     "AP": "average precision",
     "AR": "average recall",
     "ASSD": "average symmetric surface distance",
-    "AUC": "area under the curve",
+    "AUC": "area under the receiver operating characteristic curve",
     "CCC": "concordance correlation coefficient",
     "CI": "confidence interval",
     "D²": "fraction of the loss explained",
@@ -44,16 +44,32 @@ ABBREVIATIONS = {
     "RR": "risk ratio",
     "SD": "standard deviation",
     "SE": "standard error",
+    "Sens.": "sensitivity",
+    "Spec.": "specificity",
     "TN": "true negatives",
     "TP": "true positives",
     "TPR": "true positive rate",
 }
+_WORD = re.compile(r"O/E|HD95|[DR]²|LR[+−]|Sens\.|Spec\.|[A-Za-z]+")
 
 
-def spelt_out(tr: Translator, texts: Iterable[str], unless: Collection[str] = ()) -> str:
-    """Return a sentence that defines the abbreviations in `texts`, apart from those in `unless`."""
-    words = set(re.findall(r"O/E|HD95|[DR]²|LR[+−]|[A-Za-z]+", " ".join(texts))) - set(unless)
+def abbreviations_in(texts: Iterable[str]) -> set[str]:
+    """Return the known abbreviations that stand as words in these texts."""
+    text = " ".join(texts).replace("CIs", "CI")
+    return set(_WORD.findall(text)).intersection(ABBREVIATIONS)
+
+
+def spelt_out(tr: Translator, abbreviations: Collection[str], *, names_roc: bool = False) -> str:
+    """Return the sentence that defines these abbreviations, or "" if there are none.
+
+    `names_roc` says that the text before it names the ROC curve, which an AUC is under.
+    """
+    meanings = dict(ABBREVIATIONS)
+    if names_roc:
+        meanings["AUC"] = "area under the curve"
     definitions = [
-        tr("{0}, {1}", short, tr(full)) for short, full in ABBREVIATIONS.items() if short in words
+        tr("{0}, {1}", short, tr(meaning))
+        for short, meaning in meanings.items()
+        if short in abbreviations
     ]
     return tr("{}.", clauses(tr, definitions)) if definitions else ""

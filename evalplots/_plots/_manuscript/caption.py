@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
-from evalplots._canvas.state import AxesState, texts_of
+from evalplots._canvas.layout.slots import titles_of
+from evalplots._canvas.state import AxesState, texts_of, title_of
 from evalplots._config import LANGUAGES
-from evalplots._plots._manuscript.abbreviations import spelt_out
+from evalplots._plots._manuscript.abbreviations import abbreviations_in, spelt_out
 from evalplots._plots._manuscript.cases import (
     Subjects,
     design_sentences,
     read_subjects,
     size_sentences,
 )
+from evalplots._plots._manuscript.choices import NamedPoint
 from evalplots._plots._manuscript.heading import heading_sentences
 from evalplots._plots._manuscript.leads import (
     KnownNames,
@@ -119,6 +122,17 @@ def caption(
         raise TypeError(f"fig must be a matplotlib Figure or Axes; got {type(fig).__name__}.")
     if not isinstance(title, str | None):
         raise TypeError(f"title must be text; got {type(title).__name__}.")
+    return legend_of(fig, title, subjects, lang)
+
+
+def legend_of(
+    fig: FigureBase | Axes,
+    title: str | None,
+    subjects: Subjects,
+    lang: Lang | None,
+    elsewhere: Sequence[NamedPoint] = (),
+) -> str:
+    """Write a figure's legend. `elsewhere` has the thresholds of its manuscript's other figures."""
     states = panels_of(fig)
     layers = [layer for state in states for layer in state.layers]
     names = read_subjects(subjects, layers)
@@ -131,7 +145,8 @@ def caption(
     tr = replace(tr, cuts_probabilities=are_cuts_of_probabilities(layers))
 
     sizes = list(size_sentences(tr, states, letters))
-    sentences = _sentences_by_panels(tr, states, letters, known_names)
+    thresholds = thresholds_by_panel(tr, letters, known_names, elsewhere)
+    sentences = _sentences_by_panels(tr, states, thresholds)
     if len(states) == 1:
         title = title or own_title(tr, states[0], known_names)
         parts = [
@@ -190,10 +205,9 @@ def _of_several_panels(
 
 
 def _sentences_by_panels(
-    tr: Prose, states: list[AxesState], letters: Mapping[AxesState, str], known: KnownNames
+    tr: Prose, states: list[AxesState], thresholds: Mapping[AxesState, list[str]]
 ) -> dict[Panels, list[str]]:
     """Return each sentence once, under the panels that it holds for."""
-    thresholds = thresholds_by_panel(tr, states, letters, known)
     every_estimate = [pair for state in states for pair in estimates_shown(state)]
     panels_of_sentence: dict[str, list[AxesState]] = {}
     for state in states:
@@ -288,22 +302,30 @@ def _synonym_sentences(tr: Translator, states: list[AxesState]) -> Iterator[str]
         yield tr("Precision equals PPV.")
 
 
-def _abbreviations(tr: Translator, states: list[AxesState], legend: str) -> str:
+def _abbreviations(tr: Prose, states: list[AxesState], legend: str) -> str:
     """Return the sentence that defines the abbreviations of the figure, and of its `legend`.
 
-    The user's own names are left out, as a variable may be called HR.
+    The user's own words are left out: a variable may be called HR, and a subgroup AP.
     """
-    texts = [legend.replace("CIs", "CI")]
-    users_names = set()
-    our_ratios = set()
+    layers = [layer for state in states for layer in named_layers(state)]
+    texts = [_without(legend, [tr.subjects or "", *map(title_of, states)])]
     for state in states:
-        layers = named_layers(state)
-        shown = texts_of(state.ax, with_ticks=layers[0].has_headers_on_ticks)
-        texts += [text.get_text().replace("/\n", "/") for text in shown]
-        users_names |= {name for name, _ in state.series}
-        for layer in layers:
-            users_names |= set(layer.names)
-            if layer.shows_intervals(state):  # a draft of the layout may have left some out
-                texts += [tr.metric(metric) for metric, _ in layer.estimates if not metric.is_users]
-            our_ratios |= layer.ratio_abbreviations(tr)
-    return spelt_out(tr, texts, unless=users_names | ({"HR", "OR", "RR"} - our_ratios))
+        shown = texts_of(state.ax, with_ticks=named_layers(state)[0].has_headers_on_ticks)
+        titles = titles_of(state.ax)
+        texts += [text.get_text().replace("/\n", "/") for text in shown if text not in titles]
+
+    users = abbreviations_in(name for layer in layers for name in layer.users_names())
+    our_ratios = {ratio for layer in layers for ratio in layer.ratio_abbreviations(tr)}
+    used = abbreviations_in(texts) - users - ({"HR", "OR", "RR"} - our_ratios)
+    # A draft of the layout may have left some metrics out.
+    metrics = [metric for state in states for metric, _ in estimates_shown(state)]
+    used |= abbreviations_in(tr.metric(metric) for metric in metrics if not metric.is_users)
+    curve = tr("Receiver operating characteristic curve")
+    return spelt_out(tr, used, names_roc=curve.casefold() in legend.casefold())
+
+
+def _without(text: str, phrases: Iterable[str]) -> str:
+    """Return a text without these phrases, whatever their case."""
+    for phrase in filter(None, phrases):
+        text = re.sub(rf"(?<![a-z]){re.escape(phrase)}(?![a-z])", "", text, flags=re.IGNORECASE)
+    return text

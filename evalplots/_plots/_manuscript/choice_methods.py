@@ -58,7 +58,7 @@ def _way_of(tr: Translator, named: NamedPoint, aim: str) -> _Way:
         others = cohorts_in_prose(tr, origin.applied_to) if are_cohorts else other_data
         return _Way(aim, cohorts_in_prose(tr, origin.chosen_in), others)
     if named.is_only_applied:
-        return _Way(aim, tr("a previous analysis"))
+        return _Way(aim, tr("a separate analysis"))
     if origin.is_one_of_cohorts:
         return _Way(aim)
     return _Way(aim, tr("the evaluation data"))

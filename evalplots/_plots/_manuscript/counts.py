@@ -77,6 +77,9 @@ def _with_binary_outcome(
         names.append(event_name)
     if sample.positive is None and not names:
         return tr("{} ({})", size, tr("{} events", events))
+    if all(each.positive is None for each in samples):
+        # Only a fit counted them, maybe a Cox model, in which a share of events would mislead.
+        return tr("{0}, including {2} ({1} events)", size, events, names[0])
     if unit and tr.lang == "en":
         events = f"{events} {unit}"
     share = _rounded_percentage(tr, (sample.events or 0) / (sample.cases or 1))
@@ -253,6 +256,8 @@ def outcomes_in_words(
     if horizon.has_competing:
         had_event = tr("{}, {}", had_event, _competing(tr, horizon))
     censored = _censored(tr, horizon)
+    if early and horizon.censored:
+        censored = tr("{0} ({1} by {2})", censored, tr.count(early.horizon.censored), time)
     if horizon.time is None:
         return tr("{0} and {1}", had_event, censored)
     return tr("by {0}, {1} and {2}", tr.time(horizon.time, horizon.unit), had_event, censored)

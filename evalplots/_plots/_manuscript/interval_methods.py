@@ -277,24 +277,35 @@ def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[Use]) -
         and any(use.is_at_threshold for use in uses_in(tr, [source]))
     ]
     if simultaneous:
-        band = cited(tr("simultaneous over thresholds"), "Nair, 1984")
-        has_tests = any(use.is_test for use in simultaneous)
-        what = tr("CIs and P values" if has_tests else "CIs")
-        points = [point for source in sources for _, point in source.layer.points()]
-        scope = "In the data from which a threshold was chosen"
-        if all(point.chosen for point in points):
-            scope = "To allow for the choice of threshold"
-        sentence = "{}, {} for {} were made {}; point estimates were not corrected for optimism."
-        metrics = metrics_of(tr, simultaneous)
-        if _are_all_of_labels(simultaneous, uses):
-            metrics = tr("the classification metrics")
-        text = tr(sentence, tr(scope), what, metrics, band)
+        text = _simultaneous_sentence(tr, sources, simultaneous, uses)
         yield tr("{}, {}", tr("Where indicated"), continued(text)) if with_plain_inference else text
     if with_plain_inference:
         text = tr("Estimates and intervals were not corrected for the choice of threshold.")
         yield tr("{}, {}", tr("Elsewhere"), continued(text)) if simultaneous else text
     elif not simultaneous and any(map(_shows_rates_of_choice, sources)):
         yield tr("Estimates at a chosen threshold were not corrected for optimism.")
+
+
+def _simultaneous_sentence(
+    tr: Translator, sources: Sequence[Source], simultaneous: Sequence[Use], uses: Sequence[Use]
+) -> str:
+    """Say which of the `uses` allow for the choice of a threshold."""
+    points = [point for source in sources for _, point in source.layer.points()]
+    scope = "In the data from which a threshold was chosen"
+    if all(point.chosen for point in points):
+        scope = "To allow for the choice of threshold"
+
+    tests = [use for use in simultaneous if use.is_test]
+    what = "CIs and P values" if tests else "CIs"
+    if any(use.has_interval for use in tests):
+        what = "CIs (including those of differences) and P values"
+
+    metrics = metrics_of(tr, simultaneous)
+    if _are_all_of_labels(simultaneous, uses):
+        metrics = tr("the classification metrics")
+    band = cited(tr("simultaneous over thresholds"), "Nair, 1984")
+    sentence = "{}, {} for {} were made {}; point estimates were not corrected for optimism."
+    return tr(sentence, tr(scope), tr(what), metrics, band)
 
 
 def _shows_rates_of_choice(source: Source) -> bool:

@@ -271,10 +271,10 @@ def _spelt_out(tr: Translator, abbreviation: str, is_censored: bool) -> str:
     """Return what an abbreviation stands for, more exactly than a legend needs to."""
     if abbreviation == "CCC":
         return tr("Lin's concordance correlation coefficient")
-    if abbreviation != "AUC":
-        return tr(ABBREVIATIONS[abbreviation])
-    area = tr("area under the receiver operating characteristic curve")
-    return tr("cumulative/dynamic time-dependent {}", area) if is_censored else area
+    meaning = tr(ABBREVIATIONS[abbreviation])
+    if abbreviation == "AUC" and is_censored:
+        return tr("cumulative/dynamic time-dependent {}", meaning)
+    return meaning
 
 
 def _with_article(tr: Translator, name: str) -> str:

@@ -18,11 +18,13 @@ from evalplots._plots._manuscript.panels import (
 )
 from evalplots._plots._shared.layer import Topic
 from evalplots._plots._shared.names import (
+    is_proper,
     split_unit,
     variable_in_prose,
 )
 from evalplots._plots._shared.prose import (
     Prose,
+    clauses,
     cohort_in_prose,
     continued,
     coordinated,
@@ -35,6 +37,7 @@ from evalplots._plots._shared.prose import (
 from evalplots._plots._shared.translations import Translator
 
 _ROC = re.compile(r"ROC\s*(curve|曲线|曲線|곡선)")
+_SENTENCE_CASE = re.compile("[A-Z][a-z]+ [a-z<>≤≥]")
 
 
 def of_one_panel(
@@ -206,11 +209,19 @@ def _with_titles(
         return tr("{}.", tr("{}: {}", without_stop(tr, opening), tr("{}, {}", "", "").join(keys)))
     titles = [_title_in_prose(tr, title_of(panel)) for panel in panels]
     names = each_model_in_prose(tr, titles)
+    if any(map(_reads_as_heading, names)):
+        keys = [f"({letters[panel]}) {title_of(panel)}" for panel in panels]
+        return f"{without_stop(tr, opening)}: {clauses(tr, keys)}."
     places = [
         tr("{} ({})", name, letters[panel]) for name, panel in zip(names, panels, strict=True)
     ]
     form = "{0}, for {1}" if " for " in opening else "{0} for {1}"
     return tr("{}.", tr(form, without_stop(tr, opening), listed(tr, places)))
+
+
+def _reads_as_heading(name: str) -> bool:
+    """Whether a name is a phrase that kept its capital, as "More than four nodes" does."""
+    return bool(_SENTENCE_CASE.match(name)) and not is_proper(name)
 
 
 def _title_in_prose(tr: Translator, title: str) -> str:

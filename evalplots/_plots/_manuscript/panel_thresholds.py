@@ -1,6 +1,6 @@
 """What each panel of a legend says of its thresholds, given what the other panels say."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from evalplots._canvas.state import AxesState, title_of
 from evalplots._plots._manuscript.choices import NamedPoint, points_in, with_origins
@@ -24,10 +24,17 @@ PointsByPanel = Mapping[AxesState, list[NamedPoint]]
 
 
 def thresholds_by_panel(
-    tr: Translator, states: list[AxesState], letters: Mapping[AxesState, str], known: KnownNames
+    tr: Translator,
+    letters: Mapping[AxesState, str],
+    known: KnownNames,
+    elsewhere: Sequence[NamedPoint],
 ) -> dict[AxesState, list[str]]:
-    """Return each panel's sentences on its thresholds, their marks, and how they were chosen."""
-    points = _points_by_panel(tr, letters, known)
+    """Return each panel's sentences on its thresholds, their marks, and how they were chosen.
+
+    `elsewhere` has the thresholds of other figures, which may have chosen those applied here.
+    """
+    states = list(letters)
+    points = _points_by_panel(tr, letters, known, elsewhere)
     models = {state: _models_to_tell_apart(state, points, known) for state in states}
     plain = {state: threshold_sentences(tr, points[state], models[state]) for state in states}
     shown = [pair for state in states for pair in estimates_shown(state)]
@@ -56,7 +63,10 @@ def thresholds_by_panel(
 
 
 def _points_by_panel(
-    tr: Translator, letters: Mapping[AxesState, str], known: KnownNames
+    tr: Translator,
+    letters: Mapping[AxesState, str],
+    known: KnownNames,
+    elsewhere: Sequence[NamedPoint],
 ) -> PointsByPanel:
     """Return each panel's thresholds, with their origins among all the panels."""
     points = {}
@@ -65,6 +75,8 @@ def _points_by_panel(
         place = title_of(state) if is_cohort(title_of(state)) else label_of(letters, [state])
         points[state] = points_in(tr, named_layers(state), unnamed=first_model, place=place)
     every_point = [named for of_panel in points.values() for named in of_panel]
+    choices = {named.choice for named in every_point if not named.is_only_applied}
+    every_point += [named for named in elsewhere if named.choice not in choices]
     return {state: with_origins(of_panel, every_point) for state, of_panel in points.items()}
 
 

@@ -8,6 +8,10 @@ from evalplots._plots._shared.method_names import ONE_REPEAT
 from evalplots._plots._shared.prose import listed
 from evalplots._plots._shared.translations import Translator
 
+_FOR_SKEWNESS = (
+    "To allow for skewness, a second CI for {} was computed on {}, and the outer limits of the "
+    "two were reported."
+)
 _FOR_FEW_ERRORS = (
     "To avoid understating the variance, {} used the variance correction and degrees of freedom "
     "of {}."
@@ -30,11 +34,10 @@ def split_statements(tr: Translator, uses: Sequence[Use]) -> Iterator[Statement]
 
 def _of_skewed_means(tr: Translator, means: Sequence[Use]) -> Iterator[str]:
     """Say which means have intervals that also hold limits from another scale."""
-    for scale, limits in (("logit ", "logit-scale limits"), ("log ", "log-scale limits")):
-        widened = [use for use in means if _skewed_method(use).startswith(scale)]
+    for prefix, scale in (("logit ", "the logit scale"), ("log ", "the log scale")):
+        widened = [use for use in means if _skewed_method(use).startswith(prefix)]
         if widened:
-            sentence = "To allow for skewness, CIs for {} were widened to include {}."
-            yield tr(sentence, which_metrics(tr, widened, means), tr(limits))
+            yield tr(_FOR_SKEWNESS, which_metrics(tr, widened, means), tr(scale))
 
 
 def _skewed_method(mean: Use) -> str:
@@ -59,9 +62,9 @@ def _of_one_repeat(tr: Translator, means: Sequence[Use], tests: Sequence[Use]) -
 
     subjects = []
     if limits_of_one and limits_of_one == skewed:
-        subjects.append(tr("these limits"))
+        subjects.append(tr("this second CI"))
     elif limits_of_one:
-        subjects.append(tr("these limits for {}", which_metrics(tr, limits_of_one, skewed)))
+        subjects.append(tr("the second CI for {}", which_metrics(tr, limits_of_one, skewed)))
     if tests_of_one and tests_of_one == tests:
         subjects.append(tr("the t tests"))
     elif tests_of_one:

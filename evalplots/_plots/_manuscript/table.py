@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from matplotlib.figure import FigureBase
 
 from evalplots._config import LANGUAGES
+from evalplots._number_format import NumberFormat
 from evalplots._plots._manuscript.table_columns import (
     Columns,
     add_fractions,
@@ -29,9 +30,9 @@ from evalplots._plots._manuscript.table_rows import (
     Cell,
     Part,
     Row,
+    align_thresholds,
     merged_rows,
     parts_in,
-    sign_thresholds,
     with_columns,
 )
 from evalplots._plots._shared.prose import Prose
@@ -68,7 +69,7 @@ def table(
         The columns in order, or a mapping of each to your own header. Name any metric, also one
         that the figure does not show, such as "npv" or "youden"; "n", "events", "horizon",
         "threshold", "tp", "fp", "fn", "tn", "difference", "p", or "p_auc" (against an AUC of 0.5);
-        for a model's ratios, "beta", "se" and "ratio"; or a header as the table has it.
+        for a model's ratios, "beta", "se", "wald" and "ratio"; or a header as the table has it.
     rows : {"models", "metrics"}, optional
         With "metrics", each model is a column, and the metrics stand under each cohort and horizon.
         That is the default for a whole `report`, except one of a lone model's classes.
@@ -114,11 +115,11 @@ def table(
     if wanted:
         with_columns(parts, metrics_behind(wanted))
     for part in parts:  # the panels may be in several languages
-        panels_tr = replace(part.tr, lang=tr.lang, is_clinical=tr.is_clinical)
+        style = _style_in_table(part.tr.style, tr.lang)
+        panels_tr = Translator(style, tr.lang, tr.is_clinical)
         part.writer = TableWriter(panels_tr, tuple(wanted), has_sd=sd, has_intercept=intercept)
     lines = merged_rows(parts)
     _check_options_are_used(tr, lines, sd=sd, intercept=intercept)
-    sign_thresholds(tr, lines)
 
     if is_report and rows != "models":
         content = table_of_report(tr, lines)
@@ -128,6 +129,7 @@ def table(
         content = content._replace(has_row_for_each_metric=True)
     if wanted:
         content = _with_users_columns(tr, content, wanted)
+    align_thresholds(tr, content.rows)
     if fractions:
         add_fractions(content.rows)
     grid = grid_of(tr, content)
@@ -145,6 +147,13 @@ def _translator(parts: list[Part], wanted: Iterable[str]) -> Translator:
     """Return the table's translator. Beside a specificity, some languages say "cut-off"."""
     is_clinical = "specificity" in wanted or any(part.layer.has_clinical_table for part in parts)
     return Prose(parts[0].tr.style, parts[0].tr.lang, is_clinical)
+
+
+def _style_in_table(style: NumberFormat, lang: str) -> NumberFormat:
+    """Return the number format for a table. Chinese journals write every range with a wave dash."""
+    if lang.startswith("zh") and not style.separator:
+        return replace(style, separator="～")
+    return style
 
 
 def _check_options_are_used(tr: Translator, lines: list[Row], *, sd: bool, intercept: bool) -> None:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from evalplots._plots._manuscript.table_rows import Cell, Row, row_names
 from evalplots._plots._shared.method_names import AGAINST_CHANCE
+from evalplots._plots._shared.names import split_unit
+from evalplots._plots._shared.prose import is_cohort
 from evalplots._plots._shared.records import joined_names
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Difference
@@ -42,6 +44,12 @@ class Grid(NamedTuple):
     headers: list[str]
     names: list[str]
     cells: list[dict[str, Cell]]  # for each name, by header
+    are_names_metrics: bool = False
+
+    @property
+    def titles_of_numbers(self) -> list[str]:
+        """The headers or the names, whichever say what the cells hold."""
+        return self.names if self.are_names_metrics else self.headers
 
 
 def usual_headers(tr: Translator, rows: list[Row]) -> list[str]:
@@ -89,8 +97,24 @@ def grid_of(tr: Translator, content: Content) -> Grid:
 
 def _grid_of_models(tr: Translator, rows: list[Row], headers: list[str]) -> Grid:
     """Lay a table out with a row for each model, class or variable."""
-    subjects = dict.fromkeys(tr(row.record.subject) for row in rows)
-    return Grid(" / ".join(subjects), headers, row_names(tr, rows), [row.cells for row in rows])
+    return Grid(_corner(tr, rows), headers, row_names(tr, rows), [row.cells for row in rows])
+
+
+def _corner(tr: Translator, rows: list[Row]) -> str:
+    """Return the header of the rows' names: what kind of thing they are."""
+    subjects = dict.fromkeys(row.record.subject for row in rows)
+    levels = [row.record.level for row in rows]
+    are_models = list(subjects) == ["Model"]
+    if all(map(is_cohort, levels)) or are_models:
+        models = [_model_of(row) for row in rows]
+        if any(split_unit(model)[1] for model in models):  # which only a measurement has
+            return tr("Marker")
+        if not any(models) and not are_models:
+            return tr("Cohort")
+        if all(map(is_cohort, row_names(tr, rows))):
+            return tr("Cohort")
+        return tr("Model")
+    return " / ".join(map(tr, subjects))
 
 
 def _grid_of_metrics(tr: Translator, rows: list[Row], headers: list[str]) -> Grid:
@@ -119,7 +143,8 @@ def _grid_of_metrics(tr: Translator, rows: list[Row], headers: list[str]) -> Gri
             cells.append({})
         names += [_INDENT + name if section else name for name in lines]
         cells += lines.values()
-    return Grid(tr("Metric"), list(dict.fromkeys(entry.model for entry in entries)), names, cells)
+    models = list(dict.fromkeys(entry.model for entry in entries))
+    return Grid(tr("Metric"), models, names, cells, are_names_metrics=True)
 
 
 class _Entry(NamedTuple):

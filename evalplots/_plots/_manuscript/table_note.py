@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from evalplots._plots._manuscript.abbreviations import spelt_out
+from evalplots._plots._manuscript.abbreviations import abbreviations_in, spelt_out
 from evalplots._plots._manuscript.choices import NamedPoint, with_origins
 from evalplots._plots._manuscript.inference import Estimates, p_value_sentences, widening_sentences
 from evalplots._plots._manuscript.panels import as_typed
@@ -42,36 +42,39 @@ def table_note(
     sentences += widening_sentences(tr, estimates, points)
 
     text = without_citations(joined(tr, dict.fromkeys(sentences)))
-    note = Note(as_typed(joined(tr, [text, _abbreviations(tr, grid, text)])))
+    note = Note(as_typed(joined(tr, [text, _abbreviations(tr, grid, text, sources)])))
     note.sources = list(sources.values())
     return note
-
-
-def _column_names(tr: Translator, grid: Grid) -> list[str]:
-    """Return the headers, and the rows' names too if those are the metrics."""
-    return [*grid.headers, *grid.names] if grid.corner == tr("Metric") else grid.headers
 
 
 def _is_at_threshold(tr: Translator, grid: Grid, estimates: Estimates) -> bool:
     """Whether any of the table's numbers depend on a threshold."""
     has_rates = any(metric.printed_as == "proportion" for metric, _ in estimates)
-    names = {name.strip() for name in _column_names(tr, grid)}
+    names = {name.strip() for name in grid.titles_of_numbers}
     return has_rates or not names.isdisjoint(map(tr, ("Threshold", *_COUNTS)))
 
 
 def _on_thresholds(tr: Translator, grid: Grid, points: list[NamedPoint]) -> Iterator[str]:
     """Give the thresholds unless the table has them, and say how they were chosen."""
-    printed = {cell.text.strip("≤≥ ") for cells in grid.cells for cell in cells.values()}
-    if not all(tr.plain(named.point.printed) in printed for named in points):
+    cells = [cell for by_header in grid.cells for cell in by_header.values()]
+    printed = {cell.point.printed for cell in cells if cell.point}
+    if not all(named.point.printed in printed for named in points):
         yield from cut_sentences(tr, points, {named.model for named in points})
     yield from choice_sentences(tr, points)
 
 
-def _abbreviations(tr: Translator, grid: Grid, note: str) -> str:
+def _abbreviations(tr: Translator, grid: Grid, note: str, sources: Mapping[Part, Source]) -> str:
     """Return the sentence that defines the abbreviations of the table, and of its `note`."""
     cells = [cell for by_header in grid.cells for cell in by_header.values()]
     numbers = [cell.text for cell in cells if cell.metric]  # which may be "NR"
-    return spelt_out(tr, [*_column_names(tr, grid), *numbers, note.replace("CIs", "CI")])
+    names = [name for source in sources.values() for name in source.layer.users_names()]
+    names += [source.place for source in sources.values()]
+    metrics = [cell.metric for cell in cells if cell.metric]
+    ours = [tr.metric(metric) for metric in metrics if not metric.is_users]
+    ours += [header for header in grid.headers if not grid.are_names_metrics]
+    texts = [*grid.titles_of_numbers, *numbers, note]
+    only_users = abbreviations_in(names) - abbreviations_in(ours)
+    return spelt_out(tr, abbreviations_in(texts) - only_users)
 
 
 def _on_follow_up(tr: Translator, content: Content, grid: Grid) -> Iterator[str]:
@@ -118,7 +121,7 @@ def _sources(
     sources = {}
     for part in parts:
         if part in estimates:
-            layer = replace(part.layer, series=[part.series])
+            layer = replace(part.layer, series=[part.series], estimates=estimates[part])
             names = (part.key,) if part.key else tuple(cases.model for cases in layer.cases())
             every_estimate = estimates[part] + layer.unlisted_estimates(part.series)
             sources[part] = Source(layer, tr, names, every_estimate, place=part.key or part.place)

@@ -23,9 +23,10 @@ from evalplots._plots._manuscript.panels import (
 )
 from evalplots._plots._shared.estimates import Printed, PValue, Worded
 from evalplots._plots._shared.layer import Layer, Series, layer_of
-from evalplots._plots._shared.records import Record, TableWriter, joined_names
+from evalplots._plots._shared.records import Cut, Record, TableWriter, joined_names
+from evalplots._plots._shared.thresholds import cut_column
 from evalplots._plots._shared.translations import Translator
-from evalplots.metrics import Estimate
+from evalplots.metrics import Estimate, OperatingPoint
 from evalplots.metrics._comparison.declarations import declared
 from evalplots.metrics._comparison.kinds.base import Metric, ModelMetric
 
@@ -58,6 +59,7 @@ class Cell(NamedTuple):
     metric: Metric | None = None
     estimate: Estimate | None = None
     is_p_value: bool = False  # of a difference
+    point: OperatingPoint | None = None  # if it is a threshold
 
 
 @dataclass(eq=False)
@@ -135,7 +137,7 @@ def cell_of(words: Words, part: Part, decimals: Mapping[str, int]) -> Cell:
     text = as_typed(words if isinstance(words, str) else words(decimals))
     if isinstance(words, Printed | Worded):
         return Cell(text, part, words.metric, words.estimate, isinstance(words, PValue))
-    return Cell(text, part)
+    return Cell(text, part, point=words.point if isinstance(words, Cut) else None)
 
 
 def _rows_of(part: Part, records: list[Record], powers: Mapping[str, int]) -> Iterator[Row]:
@@ -151,12 +153,21 @@ def _rows_of(part: Part, records: list[Record], powers: Mapping[str, int]) -> It
             as_typed(header): cell_of(words, part, decimals) for header, words in every_cell.items()
         }
         if part.series.part and record.name == part.series.name:
-            record.model = part.series.model
-            record.level = part.series.part if part.layer.by is not None else ""
+            _split_name(record, part)
         if part.layer.by is not None and record.subject == "Model":
             record.subject = "Subgroup"
         record.name = as_typed(record.name) or part.names.get(sample.checksum, "")
         yield Row(record, [part], cells)
+
+
+def _split_name(record: Record, part: Part) -> None:
+    """Give a row its model and its subgroup. The model may have a name only in another panel."""
+    series = part.series
+    checksum = record.sample.checksum if record.sample else None
+    record.model = series.model or part.names.get(checksum, "")
+    record.level = series.part if part.layer.by is not None else ""
+    if record.model and not series.model:
+        record.name = part.tr("{} ({})", record.model, series.part)
 
 
 def _decimals_needed(records: list[Record]) -> dict[str, int]:
@@ -197,15 +208,14 @@ def with_columns(parts: list[Part], keys: Collection[str]) -> None:
         part.layer, part.series = layer, layer.series[place]
 
 
-def sign_thresholds(tr: Translator, rows: list[Row]) -> None:
-    """Write "≥" before each plain threshold, if another has "≤"."""
-    header = tr("Threshold")
-    with_cuts = [row for row in rows if header in row.cells]
-    if any(row.cells[header].text.startswith("≤") for row in with_cuts):
-        for row in with_cuts:
-            cell = row.cells[header]
-            if not cell.text.startswith("≤"):
-                row.cells[header] = cell._replace(text=f"≥ {cell.text}")
+def align_thresholds(tr: Translator, rows: list[Row]) -> None:
+    """Print the thresholds as a key does: with equal decimals, and all with signs if one has."""
+    cuts = [(row, header, cell) for row in rows for header, cell in row.cells.items() if cell.point]
+    if not cuts:
+        return
+    texts = cut_column(tr, [cell.point for _, _, cell in cuts if cell.point])
+    for (row, header, cell), text in zip(cuts, texts, strict=True):
+        row.cells[header] = cell._replace(text=text)
 
 
 def merged_rows(parts: list[Part]) -> list[Row]:

@@ -241,5 +241,5 @@ def _where_chosen(tr: Translator, named: NamedPoint) -> str:
         name = origin.chosen_in[0]
         return tr("the data of {}", name) if name else tr("one data set")
     if named.is_only_applied:
-        return tr("a previous analysis")
+        return tr("a separate analysis")
     return tr("all subgroups combined") if named.is_by_subgroup else tr("these data")

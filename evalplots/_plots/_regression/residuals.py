@@ -230,7 +230,7 @@ class ResidualLayer(PointsLayer):
             return tr("Residuals (observed minus predicted) against predicted values")
         if self.variable is None:
             return tr(
-                "Residuals (observed minus predicted) against {}", tr("predicted {}", quantity)
+                "Residuals (observed minus predicted) against {}", tr("predicted {0}", quantity)
             )
         variable = variable_in_prose(tr, split_unit(self.variable)[0]) or tr("a covariate")
         if quantity:

@@ -25,11 +25,13 @@ from evalplots._plots._shared.layer import (
 from evalplots._plots._shared.method_names import in_words
 from evalplots._plots._shared.names import variable_in_prose
 from evalplots._plots._shared.prose import (
+    are_cohorts,
     at_times,
     cohort_in_prose,
     continued,
     is_cohort,
     listed,
+    models_in_prose,
     without_stop,
 )
 from evalplots._plots._shared.translations import Translator
@@ -37,6 +39,7 @@ from evalplots._typing import Array
 from evalplots._validation import check_choice
 from evalplots.metrics import ClassCurves, ClassMatrices, Confusion, OperatingPoint
 from evalplots.metrics._classification.curve_request import CurveSet
+from evalplots.metrics._classification.curves import Curve
 
 # The methods of bands, by their names in `method_names`.
 BAYESIAN_BOOTSTRAP = "Bayesian bootstrap"
@@ -134,6 +137,7 @@ class CaseLayer(Layer[SomeResult]):
         if self.by is not None:
             text = tr("Performance was evaluated separately in {}.", ALL_OF)
             yield Statement(Topic.DATA, text, item=self._level_in_words(tr, series))
+        yield from direction_statements(tr, self.model_of(series.name), series.result)
         if folds := getattr(series.result, "folds", None):
             sentence = (
                 "Areas were computed in each of {} cross-validation folds, and are reported as "
@@ -176,7 +180,8 @@ class CaseLayer(Layer[SomeResult]):
 
     def _level_in_words(self, tr: Translator, series: Series[Any]) -> str:
         """Return a series' cohort, or else the subgroups that `by=` makes, for a sentence."""
-        if all(is_cohort(each.part) for each in self.series):
+        levels = [each.part for each in self.series]
+        if all(map(is_cohort, levels)) or are_cohorts(self.by or "", levels):
             return cohort_in_prose(tr, series.part)
         if self.by:
             return tr("subgroups defined by {}", variable_in_prose(tr, self.by))
@@ -252,6 +257,18 @@ def direction_sentences(tr: Translator, curve: Any) -> Iterator[str]:
     """Say that low values are positive, for a curve that has no threshold to show it."""
     if getattr(curve, "direction", None) == "low" and getattr(curve, "point", None) is None:
         yield tr("Lower values indicate the outcome.")
+
+
+def direction_statements(tr: Translator, model: str, curve: Any) -> Iterator[Statement]:
+    """Tell the Methods of a marker whose low values are positive, which an AUC depends on."""
+    if not isinstance(curve, Curve) or curve.direction != "low":
+        return
+    if not model:
+        text = tr("Lower values were taken to indicate the outcome.")
+        yield Statement(Topic.DISCRIMINATION, text)
+        return
+    text = tr("Lower values of {} were taken to indicate the outcome.", ALL_OF)
+    yield Statement(Topic.DISCRIMINATION, text, item=models_in_prose(tr, [model]))
 
 
 def band_sentence(tr: Translator, level: float) -> str:

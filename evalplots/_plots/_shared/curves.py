@@ -29,7 +29,7 @@ from evalplots._canvas.elements.side_axes import TopStrip
 from evalplots._canvas.elements.weights import LineWeights
 from evalplots._canvas.layout.context import Words
 from evalplots._canvas.spec import AxesSpec
-from evalplots._canvas.state import AxesState
+from evalplots._canvas.state import AxesState, states_in
 from evalplots._canvas.text import escape_mathtext
 from evalplots._canvas.theme import read_palette
 from evalplots._inputs.samples import Sample
@@ -67,7 +67,31 @@ class SeriesProps:
         """Yield the line properties of each series on this Axes."""
         state.element(LineWeights).given |= self.style.keys()
         for name, color in zip(self.names, self.colors, strict=True):
-            yield next_props(state, name, self.style.get("color", color)) | self.style
+            known_as = _name_in_figure(state, name)
+            yield next_props(state, known_as, self.style.get("color", color)) | self.style
+
+
+def _name_in_figure(state: AxesState, name: str) -> str:
+    """Return the name by which a series gets its look.
+
+    Scores whose model has no name here look as they do in an earlier panel.
+    """
+    layer = current_layer(state)
+    checksum = _checksums_by_name(layer).get(name)
+    if checksum is None or layer.model_of(name):
+        return name
+    for panel in states_in(state.ax.figure):
+        for other_layer in layers_of(panel) if panel is not state else ():
+            checksums = _checksums_by_name(other_layer)
+            for other_name, _ in panel.series:
+                if checksums.get(other_name) == checksum:
+                    return other_name
+    return name
+
+
+def _checksums_by_name(layer: Layer[Any]) -> dict[str, int | None]:
+    """Return the checksum of each series' scores."""
+    return {cases.model: cases.sample.checksum for cases in layer.cases() if cases.sample}
 
 
 def check_one_curve_each(results: Iterable[Any]) -> None:

@@ -162,6 +162,11 @@ class Layer(Generic[SomeResult]):
         """Each series' name."""
         return [series.name for series in self.series]
 
+    @property
+    def metric_names(self) -> set[str]:
+        """The names of the metrics in its `estimates`, which a table may have chosen among."""
+        return {metric.known_name for metric, _ in self.estimates}
+
     def model_of(self, name: str) -> str:
         """Return a series' name without the subgroup or the horizon that it may have."""
         models = {series.name: series.model for series in self.series if series.part}
@@ -283,6 +288,16 @@ class Layer(Generic[SomeResult]):
     def shows_difference_intervals(self) -> bool:
         """Whether a test has its interval beside it, and not only its P value."""
         return False
+
+    def users_names(self) -> Iterator[str]:
+        """Yield the user's names for its models, classes, variables and their levels."""
+        yield from (*self.names, self.grouping(), self.predicted_quantity(), *self.arms())
+        for cases in self.cases():
+            yield from (cases.model, cases.event_name, *dict(cases.classes))
+        for sample in self.samples():
+            yield from (sample.positive or "", sample.negative or "")
+            if sample.horizon:
+                yield from (sample.horizon.event_name or "", *sample.horizon.competing_names)
 
     def ratio_abbreviations(self, tr: Translator) -> set[str]:
         """Return those of HR, OR and RR that are ours. Otherwise they are the user's names."""

@@ -38,6 +38,7 @@ _MEASURE_WORDS = {  # of Chinese, each with the endings of the nouns that take i
     "张": "片",
     "次": "测量 測量 测定 測定 读数 讀數 检查 檢查 住院 就诊 就診",
 }
+_ONLY = re.compile(r"^(\S+) only$")  # as in "Stage only", beside a "Full model"
 _TRADITIONAL = {"个": "個", "张": "張", "只": "隻"}
 _MAY_NAME_A_MODEL = ("train", "test", "testing", "internal", "external")
 _COHORT_NOUNS = ("cohort", "set", "data", "sample", "group")
@@ -171,6 +172,9 @@ def each_model_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
     if are_models and len({as_a_model(name).lower() for name in peers}) == len(peers):
         names = [as_a_model(name) for name in names]
         peers = {as_a_model(name) for name in peers}
+    if are_models and any(name.endswith(" model") for name in peers):
+        names = [_ONLY.sub(r"\1-only model", name) for name in names]
+        peers = {_ONLY.sub(r"\1-only model", name) for name in peers}
     names = names_in_prose(tr, names, peers)
     return [f"the {name}" if needs_article(name, len(names) == 1) else name for name in names]
 
@@ -277,11 +281,17 @@ def is_cohort(name: str) -> bool:
     return _is_plain_cohort(name) or name.endswith(_CHINESE_COHORT_ENDINGS)
 
 
+def are_cohorts(variable: str, levels: Iterable[str]) -> bool:
+    """Whether a variable's levels are data sets, as their names or its own name may show."""
+    if variable.casefold() in ("cohort", "dataset", "data set", *_CHINESE_COHORT_NOUNS):
+        return True
+    return variable.casefold() in ("", *_COHORT_NOUNS) and all(map(is_cohort, levels))
+
+
 def by_level(tr: Translator, subject: str, variable: str, levels: Iterable[str]) -> str:
     """Return words such as "Curves according to sex", or "Curves in each cohort"."""
     levels = list(levels)
-    are_cohorts = all(map(is_cohort, levels))
-    if are_cohorts and variable.casefold() in ("", *_COHORT_NOUNS, *_CHINESE_COHORT_NOUNS):
+    if are_cohorts(variable, levels):
         are_sets = all(cohort_in_prose(tr, level).endswith((" set", "集")) for level in levels)
         return tr("{} in each data set" if are_sets else "{} in each cohort", subject)
     if variable:

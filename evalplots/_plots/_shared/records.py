@@ -37,6 +37,17 @@ class Record:
 
 
 @dataclass(frozen=True)
+class Cut:
+    """A table's cell that holds a threshold."""
+
+    tr: Translator
+    point: OperatingPoint
+
+    def __call__(self, decimals: Mapping[str, int]) -> str:
+        return cut_text(self.tr, self.point)
+
+
+@dataclass(frozen=True)
 class TableWriter:
     """Writes a table's cells, in the form that the user asked for."""
 
@@ -71,7 +82,7 @@ class TableWriter:
         """Return a threshold and these metrics at it; nothing if there is no threshold."""
         if point is None:
             return {}
-        return {self.tr("Threshold"): cut_text(self.tr, point), **self.cells(point, metrics)}
+        return {self.tr("Threshold"): Cut(self.tr, point), **self.cells(point, metrics)}
 
     def amount(self, count: float) -> str:
         """Return a number of cases as text, or a sum of weights to three digits."""

@@ -15,11 +15,12 @@ from evalplots.metrics import Estimate
 from evalplots.metrics._comparison.declarations import built_in
 from evalplots.metrics._comparison.kinds.base import Metric
 
-# Beside sensitivity and specificity, a threshold has another name. A threshold probability has not.
-_CUT_OFF_WORDS = {
-    "zh": ("阈值(?!概率)", "截断值"),
-    "zh-TW": ("閾值(?!機率)", "切點"),
-    "ja": ("閾値(?!確率)", "カットオフ値"),
+# Beside sensitivity and specificity, a threshold has another name, though a threshold probability
+# has not. Chinese clinicians also have their own names for the four counts.
+_CLINICAL_WORDS = {
+    "zh": {"阈值(?!概率)": "截断值", "(?<=[真假])正例": "阳性", "(?<=[真假])反例": "阴性"},
+    "zh-TW": {"閾值(?!機率)": "切點"},
+    "ja": {"閾値(?!確率)": "カットオフ値"},
 }
 _COUNTED_MONTHS = {"zh-TW": "個月", "ja": "か月"}
 SPACED = ("en", "ko")  # the languages that have spaces between words
@@ -45,7 +46,7 @@ def as_metric(metric: Metric | str) -> Metric:
 
 def translator(state: AxesState) -> "Translator":
     """Return a translator for the language and the number format of an Axes."""
-    is_clinical = state.lang in _CUT_OFF_WORDS and speaks_of_cut_offs(states_in(state.ax.figure))
+    is_clinical = state.lang in _CLINICAL_WORDS and speaks_of_cut_offs(states_in(state.ax.figure))
     return Translator(state.number_format, state.lang, is_clinical)
 
 
@@ -77,8 +78,9 @@ class Translator(NumberPrinter):
     def phrase(self, english: str) -> str:
         """Return a phrase in this language, with its braces unfilled."""
         phrase = translations()[english][self.lang]
-        if self.is_clinical and self.lang in _CUT_OFF_WORDS:
-            phrase = re.sub(*_CUT_OFF_WORDS[self.lang], phrase)
+        if self.is_clinical:
+            for usual, clinical in _CLINICAL_WORDS.get(self.lang, {}).items():
+                phrase = re.sub(usual, clinical, phrase)
         return phrase
 
     def metric(self, metric: Metric | str) -> str:

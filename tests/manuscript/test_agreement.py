@@ -1,0 +1,247 @@
+"""A paper's legends, tables and Methods agree on its models, its cohorts and its thresholds."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+import samples
+import statsmodels.formula.api as smf
+from lifelines import CoxPHFitter
+from lifelines.datasets import load_rossi
+
+import evalplots as ep
+
+Y, SCORES = samples.models()
+FULL, SIMPLE = list(SCORES.values())[:2]
+IS_EARLY = np.arange(len(Y)) < 180
+COHORT = np.where(IS_EARLY, "Development", "Validation")
+
+
+def new_axes():
+    return plt.figure().subplots()
+
+
+def colours(ax):
+    return [line.get_color() for line in ax.lines if line.get_gid() == "evalplots:curve"]
+
+
+def named_and_unnamed():
+    figure, (left, right) = plt.subplots(1, 2, figsize=(10, 5))
+    ep.plot_roc(Y, {"Stage only": SIMPLE, "Full model": FULL}, by=COHORT, ax=left)
+    ep.plot_calibration(Y, FULL, by=COHORT, ax=right)
+    return figure
+
+
+def test_scores_that_one_panel_names_are_one_model_in_each_cohort():
+    figure = named_and_unnamed()
+    frame = ep.table(figure, columns=["auc", "slope"], rows="metrics")
+    assert list(frame.columns) == ["Stage only", "Full model"]
+    assert (frame["Full model"] != "").sum() == 4
+    assert len(ep.table(figure)) == 4
+
+
+def test_scores_that_one_panel_names_keep_their_colours():
+    left, right = named_and_unnamed().axes[:2]
+    assert colours(right)[:2] == colours(left)[2:4]
+
+
+def test_a_model_of_one_variable_is_called_a_model_beside_another():
+    assert "the stage-only model and the full model" in ep.caption(named_and_unnamed())
+    readers = ep.plot_roc(Y, {"CT only": SIMPLE, "CT with MRI": FULL}, ax=new_axes())
+    assert "model" not in ep.caption(readers)
+
+
+@pytest.mark.parametrize(
+    ("options", "origin"),
+    [
+        ({"title": "Development"}, "the development cohort"),
+        ({}, "the data of Figure 1"),
+    ],
+)
+def test_an_exported_legend_names_the_figure_that_chose_its_threshold(tmp_path, options, origin):
+    first = ep.plot_roc(Y[IS_EARLY], FULL[IS_EARLY], threshold="youden", ax=new_axes(), **options)
+    point = ep.metrics.choose_threshold(Y[IS_EARLY], FULL[IS_EARLY], "youden")
+    second = ep.plot_confusion_matrix(Y[~IS_EARLY], FULL[~IS_EARLY], threshold=point, ax=new_axes())
+    assert "chosen in a separate analysis" in ep.caption(second)
+
+    text = ep.export(tmp_path / "paper.md", [first, second]).read_text("utf-8")
+    before, after = text.split("Confusion matrix", 1)
+    assert "chosen in these data" in before
+    assert f"chosen in {origin} to" in after
+    assert "separate analysis" not in text
+
+
+def test_a_threshold_of_one_level_keeps_that_origin_where_it_is_applied():
+    cut = ep.Choose("youden", on="Development")
+    point = ep.results(ep.plot_roc(Y, FULL, by=COHORT, threshold=cut, ax=new_axes()))[0].point
+    ax = ep.plot_confusion_matrix(Y[~IS_EARLY], FULL[~IS_EARLY], threshold=point, ax=new_axes())
+    for text in (ep.caption(ax), ep.table(ax).attrs["note"], ep.methods(ax)):
+        assert "chosen in the development cohort" in text
+
+
+def test_equal_thresholds_of_different_choices_are_told_apart():
+    y, score = np.tile([0, 0, 0, 1, 0, 1, 1, 1], 9), np.tile([1, 1, 2, 2, 3, 3, 4, 4], 9)
+    elsewhere = ep.metrics.choose_threshold(y[:40], score[:40], "youden")
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_roc(y, score, threshold="youden", title="Development", ax=left)
+    ep.plot_roc(y[40:], score[40:], threshold=elsewhere, title="Validation", ax=right)
+    assert ep.results(left)[0].point.threshold == elsewhere.threshold
+    assert "applied unchanged" not in ep.methods(figure)
+    assert "chosen in a separate analysis" in ep.caption(figure)
+
+
+def test_each_marker_with_its_own_rule_has_one_threshold():
+    figure, (left, right) = plt.subplots(1, 2)
+    ep.plot_roc(Y, FULL, label="CRP", threshold="youden", ax=left)
+    ep.plot_roc(Y, SIMPLE, label="PCT", threshold="f1", ax=right)
+    text = ep.methods(figure)
+    assert "For CRP, the threshold was chosen" in text
+    assert "For PCT, the threshold was chosen" in text
+
+
+def test_a_table_prints_its_thresholds_as_the_key_does():
+    markers = {"A": FULL, "B": SIMPLE}
+    ax = ep.plot_roc(Y, markers, threshold={"A": 0.25, "B": 0.125}, ax=new_axes())
+    frame = ep.table(ax)
+    assert list(frame["Threshold"]) == ["0.250", "0.125"]
+    assert "0.250" in ep.caption(ax)
+    assert "0.25" not in frame.attrs["note"]
+
+
+def test_the_methods_of_a_table_leave_out_a_measure_that_it_does_not_show():
+    ax = ep.plot_calibration(Y, FULL, ax=new_axes())
+    assert "intercept" in ep.methods(ep.table(ax))
+    assert "intercept" not in ep.methods(ep.table(ax, columns=["slope"]))
+
+
+def test_the_methods_name_cohorts_by_a_column_of_that_name():
+    trial = pd.Series(np.where(IS_EARLY, "NWTS-3", "NWTS-4"), name="cohort")
+    curves = ep.plot_roc(Y, FULL, by=trial, ax=new_axes())
+    assert "separately in NWTS-3 and NWTS-4." in ep.methods(curves)
+    assert "overall and in each cohort" in ep.methods(
+        ep.table(ep.metrics.subgroups(Y, FULL, by=trial))
+    )
+
+
+def test_the_subgroups_of_several_figures_are_in_one_sentence():
+    axes = [
+        ep.plot_subgroups(Y, FULL, by={name: np.arange(len(Y)) % size}, ax=new_axes())
+        for name, size in (("Sex", 2), ("Stage", 3))
+    ]
+    assert "overall and in subgroups defined by sex and stage." in ep.methods(axes)
+
+
+@pytest.mark.parametrize("plot", [ep.plot_roc, ep.compare_models], ids=["curves", "comparison"])
+def test_the_methods_name_a_marker_whose_low_values_are_positive(plot):
+    options = {"kind": "roc"} if plot is ep.compare_models else {}
+    markers = {"Albumin (g/L)": -FULL, "Bilirubin": SIMPLE}
+    direction = {"Albumin (g/L)": "low", "Bilirubin": "high"}
+    ax = plot(Y, markers, direction=direction, ax=new_axes(), **options)
+    assert "Lower values of albumin were taken to indicate the outcome." in ep.methods(ax)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: ep.plot_subgroups(Y, FULL, by={"View": np.where(IS_EARLY, "AP", "PA")}),
+        lambda: ep.plot_roc(Y, FULL, classes=["Mild AP", "Severe AP"]),
+        lambda: ep.plot_roc(Y, FULL, title="Severity of AP"),
+        lambda: ep.plot_roc(Y, {"AP score": FULL, "BISAP": SIMPLE}),
+    ],
+    ids=["subgroup", "class", "title", "model"],
+)
+def test_a_users_abbreviation_does_not_get_our_meaning(draw):
+    ax = draw()
+    assert "average precision" not in ep.caption(ax, subjects="patients with AP")
+    assert "average precision" not in ep.table(ax, rows="metrics").attrs["note"]
+    assert "AUC, area under the" in ep.caption(ax)
+
+
+def test_our_abbreviation_is_defined_though_a_title_has_it_too():
+    assert "AP, average precision" in ep.caption(ep.plot_pr_curve(Y, FULL, title="AP"))
+
+
+def test_an_auc_is_of_the_roc_curve_where_nothing_else_says_so():
+    ax = ep.compare_models(Y, SCORES, metrics=["auc"], ax=new_axes())
+    assert "AUC, area under the receiver operating characteristic curve" in ep.caption(ax)
+    assert "AUC, area under the curve" in ep.caption(ep.plot_roc(Y, FULL, ax=new_axes()))
+
+
+def test_titles_that_are_phrases_stand_after_their_letters():
+    figure, axes = plt.subplots(1, 2)
+    titles = ["Up to four positive nodes", "Beyond four positive nodes"]
+    for ax, title, rows in zip(axes, titles, (IS_EARLY, ~IS_EARLY), strict=True):
+        ep.plot_roc(Y[rows], FULL[rows], title=title, ax=ax)
+    ep.label_panels(figure)
+    assert "curves: (a) Up to four positive nodes; (b) Beyond four" in ep.caption(figure)
+
+
+@pytest.mark.parametrize(
+    ("options", "header"),
+    [
+        ({"y_score": {"PT (s)": FULL, "Combined": SIMPLE}}, "Marker"),
+        ({"y_score": FULL, "by": COHORT}, "Cohort"),
+        ({"y_score": SCORES, "by": COHORT}, "Model"),
+        ({"y_score": FULL, "by": np.where(IS_EARLY, "Men", "Women")}, "Subgroup"),
+    ],
+)
+def test_the_header_of_the_names_says_what_they_are(options, header):
+    assert ep.table(ep.plot_roc(Y, **options)).index.name == header
+
+
+def test_a_chinese_diagnostic_table_has_the_words_and_ranges_of_its_journals():
+    ax = ep.plot_roc(Y, FULL, threshold=0.5, wording="sensitivity", lang="zh")
+    frame = ep.table(ax, columns=["auc", "tp", "tn"])
+    assert list(frame.columns[1:]) == ["真阳性", "真阴性"]
+    assert "～" in frame.iloc[0, 0]
+
+
+def rossi_fits():
+    rossi = load_rossi()
+    crude = [smf.logit(f"arrest ~ {name}", rossi).fit(disp=0) for name in ("age", "prio")]
+    return crude, smf.logit("arrest ~ age + prio", rossi).fit(disp=0)
+
+
+@pytest.mark.parametrize(
+    "names", [("单因素", "多因素"), ("单因素分析", "多因素分析"), ("甲", "乙")]
+)
+def test_a_chinese_forest_names_its_kinds_of_model_once(names):
+    fits = dict(zip(names, rossi_fits(), strict=True))
+    opening = ep.caption(ep.plot_odds_ratio(fits, names={"arrest": "再犯"}, lang="zh")).split("。")[
+        0
+    ]
+    assert opening.count(names[0][:3]) == 1
+    assert "的再犯影响因素" not in opening
+
+
+def test_walds_statistic_is_that_of_statsmodels():
+    _, fit = rossi_fits()
+    frame = ep.table(ep.metrics.effects(fit), columns=["wald"])
+    expected = fit.wald_test_terms(scalar=True).table["statistic"]
+    for name in ("age", "prio"):
+        assert float(frame.loc[name, "Wald χ²"]) == pytest.approx(expected[name], abs=5e-4)
+
+
+def test_a_cox_models_events_have_no_percentage():
+    rossi = load_rossi()[["week", "arrest", "age", "prio"]]
+    fit = CoxPHFitter().fit(rossi, "week", "arrest")
+    ax = ep.plot_odds_ratio(fit, names={"arrest": "再犯"}, lang="zh")
+    assert "其中再犯 114 例。" in ep.caption(ax)
+
+
+def test_a_calibration_plot_holds_every_error_bar():
+    ax = ep.plot_calibration(Y[:60], FULL[:60] / 2, bins=5)
+    assert np.nanmax(ep.results(ax)[0].high) <= ax.get_ylim()[1]
+
+
+def test_the_distribution_of_one_marker_takes_a_mapping():
+    ax = ep.plot_score_distribution(Y, {"PT (s)": 10 + FULL}, threshold=10.5)
+    assert ax.get_xlabel() == "PT (s)"
+    assert "at least 10.5 s" in ep.caption(ax)
+    with pytest.raises(ValueError, match="shows the scores of one"):
+        ep.plot_score_distribution(Y, SCORES)
+
+
+def test_a_report_by_cohort_says_what_to_call():
+    with pytest.raises(TypeError, match="once for each cohort"):
+        ep.report(Y, FULL, by=COHORT)
