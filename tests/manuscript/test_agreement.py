@@ -5,9 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import samples
+import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from lifelines import CoxPHFitter
 from lifelines.datasets import load_rossi
+from patsy import dmatrix
 
 import evalplots as ep
 
@@ -64,10 +66,10 @@ def test_an_exported_legend_names_the_figure_that_chose_its_threshold(tmp_path, 
     second = ep.plot_confusion_matrix(Y[~IS_EARLY], FULL[~IS_EARLY], threshold=point, ax=new_axes())
     assert "chosen in a separate analysis" in ep.caption(second)
 
-    text = ep.export(tmp_path / "paper.md", [first, second]).read_text("utf-8")
+    text = ep.export(tmp_path / "paper.md", [first, second, ep.table(second)]).read_text("utf-8")
     before, after = text.split("Confusion matrix", 1)
     assert "chosen in these data" in before
-    assert f"chosen in {origin} to" in after
+    assert after.count(f"chosen in {origin} to") >= 2  # in the legend, and in the note
     assert "separate analysis" not in text
 
 
@@ -245,3 +247,130 @@ def test_the_distribution_of_one_marker_takes_a_mapping():
 def test_a_report_by_cohort_says_what_to_call():
     with pytest.raises(TypeError, match="once for each cohort"):
         ep.report(Y, FULL, by=COHORT)
+
+
+def test_an_exported_legend_has_the_names_that_another_figure_gives(tmp_path):
+    first = ep.plot_roc(Y, FULL, label="XGBoost", classes=["No sepsis", "Sepsis"], ax=new_axes())
+    second = ep.plot_calibration(Y, FULL, ax=new_axes())
+    text = ep.export(tmp_path / "paper.md", [first, second]).read_text("utf-8")
+    assert "calibration curve for XGBoost" in text
+    assert "without (down) sepsis" in text
+    assert "the outcome" not in text
+
+
+def test_subgroups_say_which_rows_allow_for_a_cohorts_choice():
+    cut = ep.Choose("youden", on="Development")
+    ax = ep.plot_subgroups(Y, FULL, by=COHORT, threshold=cut, metrics=["sensitivity"])
+    assert "simultaneous" in ep.results(ax)[0].overall["model"]["sensitivity"].method
+    assert "In rows that include data from the development cohort, CIs" in ep.caption(ax)
+    assert "In analyses that included the data from which" in ep.methods(ax)
+
+
+def test_only_the_p_values_of_the_choosing_cohort_are_called_corrected():
+    models = {"A": FULL, "B": SIMPLE}
+
+    def compared(rows, threshold):
+        scores = {name: score[rows] for name, score in models.items()}
+        return ep.metrics.compare(
+            Y[rows], scores, metrics=["sensitivity"], threshold=threshold, reference="B"
+        )
+
+    first = compared(IS_EARLY, "youden")
+    frame = ep.table({"Development": first, "Validation": compared(~IS_EARLY, first.points)})
+    assert "from which a threshold was chosen, P values" in frame.attrs["note"]
+
+
+def test_a_tables_note_counts_the_rows_that_were_dropped():
+    markers = {"Copper": np.where(np.arange(len(Y)) < 7, np.nan, FULL), "Bilirubin": SIMPLE}
+    note = ep.table(ep.plot_roc(Y, markers, nan_policy="omit")).attrs["note"]
+    assert note.count("missing values (n = 7) were excluded") == 1
+
+
+def rossi_at(horizon):
+    rossi = load_rossi()
+    outcome = ep.Censored(rossi.week, rossi.arrest, horizon=horizon, unit="weeks")
+    return outcome, rossi.prio.to_numpy() / 40 + 0.1
+
+
+def test_a_c_index_among_several_horizons_has_its_own_row_with_all_events():
+    outcome, risk = rossi_at([20, 40])
+    result = ep.metrics.compare(outcome, {"A": np.column_stack([risk / 2, risk])})
+    frame = ep.table(result, columns=["horizon", "events", "c_index"])
+    assert frame[["Horizon", "Events"]].to_numpy().tolist() == [["All follow-up", "114"]]
+
+
+def test_a_note_on_events_does_not_contradict_itself():
+    outcome, risk = rossi_at(20)
+    figure, (left, right) = plt.subplots(1, 2, figsize=(10, 5))
+    ep.plot_time_auc(outcome, risk, ax=left)
+    ep.plot_roc(outcome, risk, ax=right)
+    assert ep.table(figure).attrs["note"].count("Events are") == 1
+    assert "Events are" not in ep.table(figure, columns=["n", "auc"]).attrs["note"]
+
+
+def test_the_aucs_standard_error_is_delongs():
+    positives, negatives = FULL[Y == 1], FULL[Y == 0]
+    wins = (positives[:, None] > negatives) + 0.5 * (positives[:, None] == negatives)
+    variance = wins.mean(1).var(ddof=1) / len(positives) + wins.mean(0).var(ddof=1) / len(negatives)
+    frame = ep.table(ep.plot_roc(Y, FULL), columns=["auc", "se"])
+    assert frame["SE"].item() == f"{np.sqrt(variance):.3f}"
+
+
+def test_the_methods_describe_only_the_intervals_that_an_agreement_plot_shows():
+    truth = 100 + 20 * FULL
+    ax = ep.plot_agreement(truth, {"A": truth + SIMPLE, "B": truth - 2 * SIMPLE})
+    text = ep.methods(ax)
+    assert "variance estimates recovery" in text
+    assert "Fisher's z" not in text
+
+
+@pytest.mark.parametrize("ties", ["efron", "breslow"])
+def test_the_methods_name_a_cox_models_method_for_ties(ties):
+    rossi = load_rossi()
+    fit = sm.PHReg.from_formula("week ~ age + prio", rossi, status=rossi.arrest, ties=ties).fit()
+    assert f"({ties.capitalize()}'s method for ties)" in ep.methods(ep.plot_odds_ratio(fit))
+
+
+@pytest.mark.parametrize(
+    ("term", "knots"),
+    [
+        (
+            "bs(age, df=4, lower_bound=15, upper_bound=50)",
+            "one interior knot at the median of the observed values between boundary knots at 15 "
+            "and 50",
+        ),
+        ("bs(age, df=5, include_intercept=False)", "interior knots at the tertiles of the"),
+        ("bs(age, 4, degree=2)", "interior knots at the tertiles of the"),
+        ("bs(age, knots=[25, 30])", "interior knots at 25 and 30, and boundary knots at the extr"),
+        ("cr(age, knots=[25], constraints='center')", "an interior knot at 25, and boundary"),
+    ],
+)
+def test_a_spline_is_in_words_whatever_its_arguments(term, knots):
+    rossi = load_rossi()
+    ax = ep.plot_effect_curve(smf.logit(f"arrest ~ {term}", rossi).fit(disp=0), "age")
+    columns = dmatrix(f"0 + {term}", rossi).shape[1]
+    assert f"spline with {columns} degrees of freedom." in ep.caption(ax)
+    assert f"for age, with {knots}" in ep.methods(ax)
+
+
+def test_survival_panels_of_two_endpoints_have_one_opening_and_one_key():
+    rossi = load_rossi()
+    figure, axes = plt.subplots(1, 2, figsize=(10, 5))
+    events = {"death": rossi.arrest * rossi.wexp, "recurrence": rossi.arrest}
+    titles = ["Overall survival", "Time to recurrence"]
+    for ax, title, (name, event) in zip(axes, titles, events.items(), strict=True):
+        outcome = ep.Censored(rossi.week, event, horizon=40, unit="weeks", event_name=name)
+        ep.plot_survival(outcome, by=rossi.fin.rename("Treatment"), title=title, ax=ax)
+    ep.label_panels(figure)
+    legend = ep.caption(figure, subjects="patients")
+    assert legend.count("according to treatment") == 1
+    assert legend.count("number of events") == 1
+
+
+def test_a_cause_of_death_and_graded_classes_read_as_prose():
+    rossi = load_rossi()
+    outcome = ep.Censored(rossi.week, rossi.arrest, event_name="death from melanoma")
+    assert "114 died of melanoma" in ep.caption(ep.plot_survival(outcome, ax=new_axes()))
+    grades = ["No retinopathy", "Mild", "Severe"]
+    ax = ep.plot_confusion_matrix(np.eye(3, dtype=int) * 5 + 1, grades, ax=new_axes())
+    assert "no retinopathy (n = 8), mild (n = 8) and severe" in ep.caption(ax)

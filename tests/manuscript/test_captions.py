@@ -59,7 +59,7 @@ def test_shared_facts_are_said_once_under_their_letters():
     for fact in (
         f"In (A) and (B), n = 296; {y[4:].sum()} (",
         "with missing values (n = 4) were excluded.",
-        "P values are for comparisons with Bayes (DeLong's test), with Holm's adjustment.",
+        "P values compare the AUC with that of Bayes (DeLong's test), with Holm's adjustment.",
         "AUC, area under the curve",
     ):
         assert text.count(fact) == 1
@@ -244,7 +244,7 @@ def test_p_values_that_allow_for_a_chosen_threshold_say_so():
     ax = ep.compare_models(
         *samples.models(), metrics="recall", threshold="youden", reference="Bayes"
     )
-    assert "P values at the threshold are corrected for its choice" in ep.caption(ax)
+    assert "P values at the threshold are corrected upwards for its choice" in ep.caption(ax)
 
 
 def test_the_c_index_is_not_said_to_be_at_the_horizon():

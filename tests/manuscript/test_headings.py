@@ -192,7 +192,7 @@ def test_a_histogram_that_the_axis_cuts_short_says_so():
     rng = np.random.default_rng(0)
     risk = rng.uniform(0.02, 0.4, 1000)
     y = rng.random(1000) < risk
-    sentence = "Predictions beyond the horizontal axis are not in the histograms."
+    sentence = "the histograms omit higher predictions."
     assert sentence not in ep.caption(ep.plot_calibration(y, risk, bins=5, ax=plt.figure().gca()))
     risk[0] = 0.9
     assert sentence in ep.caption(ep.plot_calibration(y, risk, bins=5, ax=plt.figure().gca()))

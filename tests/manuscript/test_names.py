@@ -173,7 +173,8 @@ def test_a_markers_unit_follows_its_cut_off():
 @pytest.mark.parametrize(
     ("event", "label"),
     [
-        ("recurrence", "Event-free probability"),
+        ("recurrence", "Freedom from recurrence"),
+        ("stroke", "Event-free probability"),
         ("recurrence or death", "Recurrence-free survival"),
         ("Death or disease progression", "Progression-free survival"),
         ("death", "Overall survival"),

@@ -101,6 +101,7 @@ from evalplots.metrics._estimates.smoothing import FEWEST_AT_LEVEL
 from evalplots.metrics._ready import check_all_at_defaults
 from evalplots.metrics._result import Result
 
+_MOST_STRETCH = 2.5  # of the x axis: from one round end to the next, as from 0.2 to 0.5
 _MOST_DETAILED = 3  # curves on an Axes, past which their bands and histograms cannot be read
 _MEASURES = ("slope", "intercept", "observed_expected", "brier", "ici", "ece")
 _DIGIT_SPACE = "\N{FIGURE SPACE}"
@@ -332,7 +333,10 @@ class CalibrationLayer(CaseLayer[Calibration]):
         yield histogram_sentence(tr, curves, models)
         highest = max(curve._strips[False].edges[-1] for curve in curves)
         if highest > max(state.ax.get_xlim()):
-            yield tr("Predictions beyond the horizontal axis are not in the histograms.")
+            sentence = (
+                "The horizontal axis is truncated, and the histograms omit higher predictions."
+            )
+            yield tr(sentence)
 
     def sentences(
         self, tr: Translator, series: Series[Calibration], state: AxesState
@@ -521,6 +525,8 @@ def _range(curves: list[Calibration], log: bool) -> tuple[float, float, float]:
     highest_observed = max(map(_highest_mark, curves))
     right = round_end(highest_score)
     top = round_end(max(highest_score, highest_observed))
+    if top <= _MOST_STRETCH * right:  # so that the diagonal is at 45°, where that costs little
+        right = top
     if not log:
         return 0, right, top
     if not all(True in curve._strips for curve in curves):

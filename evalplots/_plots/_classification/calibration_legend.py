@@ -16,7 +16,7 @@ from evalplots._plots._shared.names import (
     kind_of_label,
     name_in_prose,
 )
-from evalplots._plots._shared.prose import models_in_prose, without_stop
+from evalplots._plots._shared.prose import models_in_prose, with_outcome_named, without_stop
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Calibration
 
@@ -55,7 +55,7 @@ def histogram_sentence(tr: Translator, curves: Sequence[Calibration], models: Se
         )
         return tr(sentence, scores)
 
-    sides = {_sides(tr, curve._sample) for curve in curves}
+    sides = {_sides(tr, with_outcome_named(tr, curve._sample)) for curve in curves}
     if len(sides) > 1:
         sides = {tr(_WITH_AND_WITHOUT, tr("the outcome"))}
     text = tr("Histograms show {} for {}, on separate square-root scales.", scores, *sides)

@@ -120,15 +120,23 @@ class ComparisonLayer(CaseLayer[Comparison]):
 
     def records(self, table: TableWriter, series: Series[Comparison]) -> Iterator[Record]:
         result = series.result
+        over_all_time = []  # among several horizons, these metrics have rows of their own
+        if len(result.by_horizon) > 1:
+            over_all_time = [
+                key for key in result.metrics if not result._as_named(key).is_at_horizon
+            ]
         for part, model in product(parts_of(result), result.scores):
+            keys = [key for key in result.metrics if result._part(key)[0] is part]
+            keys = [key for key in keys if key not in over_all_time]
             cells = table.threshold_cells(part.points.get(model))
-            for key in result.metrics:
-                if result._part(key)[0] is part:
-                    label = column_name(table.tr, result, key)
-                    cells |= score_cells(
-                        table, result, model, key, result.scores[model][key], label
-                    )
-            yield Record(joined_names(series.name, model), part._evaluations[model].sample, cells)
+            cells |= _metric_cells(table, result, model, keys)
+            if cells:
+                sample = part._evaluations[model].sample
+                yield Record(joined_names(series.name, model), sample, cells)
+        for model in result.scores if over_all_time else ():
+            cells = _metric_cells(table, result, model, over_all_time)
+            cells[table.tr("Horizon")] = table.tr("All follow-up")
+            yield Record(joined_names(series.name, model), result._data.whole_follow_up, cells)
 
     def table_notes(self, tr: Translator, series: Series[Comparison]) -> Iterator[str]:
         return comparison_sentences(tr, series.result)
@@ -514,6 +522,15 @@ def sd_text(tr: Translator, result: PairedScores, model: str, key: str) -> Print
     """Return the standard deviation of a model's scores, in its metric's number format."""
     assert isinstance(result, CvScores)
     return Printed(tr, result._as_measured(key), Estimate(result.sd[model][key]))
+
+
+def _metric_cells(table: TableWriter, result: Comparison, model: str, keys: list[str]) -> Cells:
+    """Return a model's cells for these metrics of a comparison."""
+    cells = Cells()
+    for key in keys:
+        label = column_name(table.tr, result, key)
+        cells |= score_cells(table, result, model, key, result.scores[model][key], label)
+    return cells
 
 
 def score_cells(

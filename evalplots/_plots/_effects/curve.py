@@ -34,15 +34,14 @@ from evalplots._plots._effects.designs import (
     name_and_unit,
     named_outcome,
     ratio_metric,
-    spline_sentence,
     structure_in_words,
-    term_in_words,
     transform_sentence,
     wald_statement,
     with_outcome,
 )
 from evalplots._plots._effects.forest import measure_label
 from evalplots._plots._effects.forest_table import column_decimals, ratio_text
+from evalplots._plots._effects.splines import Spline, read_spline
 from evalplots._plots._shared.case_layer import band_sentence
 from evalplots._plots._shared.curves import (
     SeriesProps,
@@ -67,7 +66,7 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
     tabulates,
 )
-from evalplots._plots._shared.prose import are_distinct, continued, plural, with_letters
+from evalplots._plots._shared.prose import are_distinct, continued, opening, plural, with_letters
 from evalplots._plots._shared.records import Cells, Record, TableWriter, joined_names
 from evalplots._plots._shared.translations import Translator, translator
 from evalplots._typing import Array, Font, Label, Lang, LegendPlace, Palette, Styles
@@ -355,7 +354,7 @@ class EffectCurveLayer(Layer[EffectCurve]):
         if self.shaded and can_be_seen(state, "band") and result._confidence.level:
             yield band_sentence(tr, result._confidence.level)
             if _is_cut_off(result, state.ax.get_ylim()):
-                yield tr("The band runs past the axis in places.")
+                yield tr("The shading is truncated at the limits of the vertical axis.")
         if can_be_seen(state, "guide") and state.ax.get_yscale() == "log":
             yield tr(
                 "The vertical axis is logarithmic, and the horizontal line at 1 indicates no "
@@ -379,8 +378,8 @@ class EffectCurveLayer(Layer[EffectCurve]):
     def methods(self, tr: Translator, series: Series[EffectCurve]) -> Iterator[Statement]:
         result = series.result
         yield from kind_statements(tr, result.measure, [result._design])
-        if spline := spline_sentence(tr, result._terms, ALL_OF):
-            yield Statement(Topic.RATIOS, spline, item=self.variable)
+        if spline := _spline_of(result):
+            yield Statement(Topic.RATIOS, _spline_sentence(tr, spline), item=self.variable)
         elif result._terms:
             terms = _terms_sentence(tr, result, self.variable)  # a forest's model may be another
             yield Statement(Topic.RATIOS, tr("For the dose–response curve, {}", continued(terms)))
@@ -440,14 +439,26 @@ def _curve_sentences(
     )
     if result.at and not is_named:
         yield tr("The curve is for {}.", at_text(result))
-    if spline_sentence(tr, result._terms, variable):  # so that panels can share the sentence
-        yield tr("The curve is {}.", term_in_words(tr, *result._terms))
+    if spline := _spline_of(result):  # with no variable, so that panels can share the sentence
+        yield tr("The curve is {}.", spline.in_words(tr))
     elif result._terms:
         yield _terms_sentence(tr, result, continued(variable))
     yield from covariate_sentences(tr, result._design, result.variable)
     yield from design_sentences(tr, result._design)
     if math.isnan(result.p_overall):
         yield tr("{}.", tr("No band: the fit is penalised, or lacks its robust covariance"))
+
+
+def _spline_of(result: EffectCurve) -> Spline | None:
+    """Return the spline by which the variable enters the model, if that is its only term."""
+    return read_spline(*result._terms) if len(result._terms) == 1 else None
+
+
+def _spline_sentence(tr: Translator, spline: Spline) -> str:
+    """Return what the Methods say of a spline, with a mark for the variables that have it."""
+    if knots := spline.knots_in_words(tr):
+        return tr("{} was used for {}, with {}.", opening(tr(spline.kind)), ALL_OF, knots)
+    return tr("{} was used for {}.", opening(spline.in_words(tr)), ALL_OF)
 
 
 def _terms_sentence(tr: Translator, result: EffectCurve, variable: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from evalplots._plots._effects.splines import read_spline
 from evalplots._plots._shared.layer import ALL_OF, Statement, Topic
 from evalplots._plots._shared.names import (
     BARE_LABELS,
@@ -28,11 +29,8 @@ from evalplots._plots._shared.prose import (
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Effects
 from evalplots.metrics._comparison.kinds.base import Metric
-from evalplots.metrics._effects.fit import Design, shared_kind
+from evalplots.metrics._effects.fit import Design, shared_kind, shared_ties
 
-_SPLINE = re.compile(
-    r"(?P<kind>cr|bs)\([^,()]+, *(?:df *= *)?(?P<df>\d+)(?:, *constraints *= *.center.)?\)"
-)
 _WITH_UNIT = re.compile(
     r"(?P<name>.+?)(?: \(|\s*（)(?P<in_brackets>.+)[)）]|"
     r"(?P<before>.+)[,，] ?(?P<after_comma>\S+|\S*/.+|[×x] ?10.+)"
@@ -42,12 +40,6 @@ _TRANSFORMS = {
     "log2": "base-2 logarithm",
     "log10": "base-10 logarithm",
     "sqrt": "square root",
-}
-_KNOTS = {  # by their number
-    1: "one interior knot at the median",
-    2: "interior knots at the tertiles",
-    3: "interior knots at the quartiles",
-    4: "interior knots at the quintiles",
 }
 _MOST_LISTED = 15  # of a model's variables
 
@@ -148,16 +140,6 @@ def wald_statement(tr: Translator, measure: str) -> Statement:
     return Statement(Topic.RATIOS, tr("P values for {} were from two-sided Wald tests.", ratios))
 
 
-def term_in_words(tr: Translator, term: str) -> str:
-    """Return a formula's spline in words. Any other term stays as the formula has it."""
-    spline = _SPLINE.fullmatch(term)
-    if spline is None:
-        return term
-    if spline["kind"] == "cr":
-        return tr("a natural cubic spline with {} degrees of freedom", spline["df"])
-    return tr("a cubic B-spline with {} degrees of freedom", spline["df"])
-
-
 def transform_sentence(tr: Translator, column: str, name: str, terms: Sequence[str]) -> str:
     """Say how a formula's `terms` bring in a `column`, whose name in prose is `name`."""
     code = [re.sub(r"^I\((.*)\)$", r"\1", term).replace("np.", "") for term in terms]
@@ -170,31 +152,11 @@ def transform_sentence(tr: Translator, column: str, name: str, terms: Sequence[s
 
 def _formula_in_words(tr: Translator, term: str, column: str, name: str) -> str:
     """Return a term as a paper writes it: a spline in words, and others with the user's name."""
-    if _SPLINE.fullmatch(term):
-        return term_in_words(tr, term)
+    if spline := read_spline(term):
+        return spline.in_words(tr)
     term = re.sub(r"log1p\(([^()]*)\)", r"log(\1 + 1)", term)
     term = re.sub(r" ?\*\* ?2\b(?!\.)", "²", term)
     return re.sub(rf"(?<![\w.]){re.escape(column)}(?![A-Za-z0-9_(])", lambda _: name, term)
-
-
-def spline_sentence(tr: Translator, terms: Sequence[str], variables: str) -> str:
-    """Say where the knots lie, if the terms are one spline that chose its own; otherwise ""."""
-    spline = _SPLINE.fullmatch(terms[0]) if len(terms) == 1 else None
-    if spline is None:
-        return ""
-    if spline["kind"] == "cr":
-        kind, values = "A natural cubic spline", "the distinct values"
-        knots = int(spline["df"]) - 2 + ("center" in terms[0])
-    else:
-        kind, values = "A cubic B-spline", "the observed values"
-        knots = int(spline["df"]) - 3
-    if knots < 1:
-        return ""
-    places = tr("{} interior knots at equally spaced quantiles", knots)
-    if knots in _KNOTS:
-        places = tr(_KNOTS[knots])
-    sentence = "{} was used for {}, with {} of {} and boundary knots at the extremes."
-    return tr(sentence, tr(kind), variables, places, tr(values))
 
 
 def name_and_unit(label: str) -> tuple[str, str]:
@@ -214,6 +176,8 @@ def kind_statements(tr: Translator, measure: str, designs: Iterable[Design]) -> 
     regression = tr(kind)
     if _has_crude_and_adjusted(designs):
         regression = tr("univariable and multivariable {}", regression)
+    if ties := shared_ties(designs):
+        regression = tr("{} ({})", regression, tr("{}'s method for ties", ties))
     ratios = plural(tr, measure.capitalize())
     yield Statement(Topic.RATIOS, tr("{} were estimated by {}.", ratios, regression), (measure,))
 

@@ -379,6 +379,8 @@ def _forest_sentences(
             "zero, as at a reference level."
         )
     shown = _shown_columns(forest, show)
+    if (show is None or "events" in shown) and _has_two_kinds_of_count(forest):
+        yield tr("For a variable with no listed levels, Events/N is that of the whole sample.")
     if "p_overall" in shown:
         yield tr("An overall P value tests all levels of a variable together.")
     if forest.interactions and "p_interaction" in shown:
@@ -523,6 +525,14 @@ def _pooling_statements(tr: Translator, result: Effects) -> Iterator[Statement]:
         sentence = "For pooling, {} was added to each cell of a study that had a zero cell."
         sentences.append(tr(sentence, tr.plain(0.5)))
     yield from (Statement(Topic.POOLING, sentence) for sentence in sentences)
+
+
+def _has_two_kinds_of_count(forest: Effects) -> bool:
+    """Whether a fitted model's forest counts the cases of some levels, and else all its cases."""
+    if forest._arms or forest.interactions or forest._pooling or forest.measure == "rate ratio":
+        return False
+    are_counted = all(row.n is not None and row.events is not None for row in forest.rows)
+    return are_counted and len({row.reference is None for row in forest.rows}) == 2
 
 
 def _shows_interacting_main_effect(forest: Effects) -> bool:

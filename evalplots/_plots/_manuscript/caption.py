@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from matplotlib.axes import Axes
@@ -19,7 +19,6 @@ from evalplots._plots._manuscript.cases import (
     read_subjects,
     size_sentences,
 )
-from evalplots._plots._manuscript.choices import NamedPoint
 from evalplots._plots._manuscript.heading import heading_sentences
 from evalplots._plots._manuscript.leads import (
     KnownNames,
@@ -47,6 +46,7 @@ from evalplots._plots._manuscript.panels import (
     names_by_checksum,
     panels_of,
 )
+from evalplots._plots._manuscript.surroundings import Surroundings, named_outcomes
 from evalplots._plots._manuscript.thresholds import are_cuts_of_probabilities
 from evalplots._plots._shared.citations import without_citations
 from evalplots._plots._shared.prose import (
@@ -65,6 +65,7 @@ _SYNONYMS = (("Recall", "Sensitivity"), ("Precision", "PPV"))
 _LINKS = {"en": "; ", "zh": "，", "zh-TW": "，"}  # of a panel's opening with its first sentence
 _PLURAL_OPENINGS = {
     "The P value is for the comparison with ": "P values are for comparisons with ",
+    "The P value compares ": "P values compare ",
     "The P value is ": "P values are ",
     "The key gives ": "Keys give ",
     "The curve is ": "Each curve is ",
@@ -122,7 +123,7 @@ def caption(
         raise TypeError(f"fig must be a matplotlib Figure or Axes; got {type(fig).__name__}.")
     if not isinstance(title, str | None):
         raise TypeError(f"title must be text; got {type(title).__name__}.")
-    return legend_of(fig, title, subjects, lang)
+    return legend_of(fig, title, subjects, lang, Surroundings())
 
 
 def legend_of(
@@ -130,22 +131,23 @@ def legend_of(
     title: str | None,
     subjects: Subjects,
     lang: Lang | None,
-    elsewhere: Sequence[NamedPoint] = (),
+    around: Surroundings,
 ) -> str:
-    """Write a figure's legend. `elsewhere` has the thresholds of its manuscript's other figures."""
+    """Write a figure's legend, with what the figures `around` it add to its own."""
     states = panels_of(fig)
     layers = [layer for state in states for layer in state.layers]
     names = read_subjects(subjects, layers)
     language = lang or states[0].lang
     letters = letters_of(fig, states)
-    known_names = names_by_checksum(states)
+    known_names = {**around.models, **names_by_checksum(states)}
     models = [name for state in states for name in model_names(state, known_names)]
     is_clinical = speaks_of_cut_offs(states)
     tr = Prose(states[0].number_format, language, is_clinical, names, tuple(models))
     tr = replace(tr, cuts_probabilities=are_cuts_of_probabilities(layers))
+    tr = replace(tr, outcomes=(*named_outcomes(states), *around.outcomes))
 
     sizes = list(size_sentences(tr, states, letters))
-    thresholds = thresholds_by_panel(tr, letters, known_names, elsewhere)
+    thresholds = thresholds_by_panel(tr, letters, known_names, around.choices)
     sentences = _sentences_by_panels(tr, states, thresholds)
     if len(states) == 1:
         title = title or own_title(tr, states[0], known_names)

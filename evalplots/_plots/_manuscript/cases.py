@@ -28,6 +28,7 @@ from evalplots._plots._shared.prose import (
     is_cohort,
     listed,
     opening,
+    with_outcome_named,
 )
 from evalplots._plots._shared.translations import Translator
 
@@ -216,7 +217,7 @@ def _described(tr: Prose, cohort: list[_Counted], states: Sequence[AxesState]) -
     if len(classes) == 1:
         return with_classes(tr, size, dict(*classes.values()))
     event_name = next((cases.event_name for cases in known if cases.event_name), "")
-    samples = [counted.sample for counted in cohort]
+    samples = [with_outcome_named(tr, counted.sample) for counted in cohort]
     return with_events(tr, size, samples, event_name, unit=tr.subjects if has_clusters else None)
 
 
@@ -363,6 +364,9 @@ def _of_one_model(tr: Prose, cases: ModelCases, with_clusters: bool) -> Iterator
     elif sample.groups and with_clusters:
         yield tr("Observations are grouped in {} clusters.", tr.count(sample.groups))
     if cases.dropped:
-        yield tr(
-            "Observations with missing values (n = {}) were excluded.", tr.count(cases.dropped)
-        )
+        yield dropped_sentence(tr, cases.dropped)
+
+
+def dropped_sentence(tr: Translator, count: int) -> str:
+    """Say how many rows were left out for a missing value."""
+    return tr("Observations with missing values (n = {}) were excluded.", tr.count(count))

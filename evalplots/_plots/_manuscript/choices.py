@@ -42,6 +42,11 @@ class NamedPoint(NamedTuple):
     origin: Origin = Origin()
 
     @property
+    def is_beside_overall(self) -> bool:
+        """Whether its subgroups are rows below one of all the cases, and not curves."""
+        return self.is_by_subgroup and not self.levels
+
+    @property
     def has_rule(self) -> bool:
         """Whether a rule gave the threshold, which the user otherwise gave as a number."""
         return isinstance(self.point._first_rule, str | AtLeast | Cost | Top)
@@ -103,6 +108,14 @@ def points_in(
 def with_origins(points: Sequence[NamedPoint], among: Sequence[NamedPoint]) -> list[NamedPoint]:
     """Return the points with their origins, which are found `among` all those of the text."""
     return [named._replace(origin=_origin_of(named, among)) for named in points]
+
+
+def with_choosers(
+    points: Sequence[NamedPoint], elsewhere: Sequence[NamedPoint]
+) -> list[NamedPoint]:
+    """Add to the points those from `elsewhere` whose choices none of these has made itself."""
+    choices = {named.choice for named in points if not named.is_only_applied}
+    return [*points, *(named for named in elsewhere if named.choice not in choices)]
 
 
 def _origin_of(named: NamedPoint, points: Sequence[NamedPoint]) -> Origin:

@@ -12,6 +12,7 @@ from evalplots._plots._shared.names import (
     BARE_LABELS,
     are_people,
     are_two_diseases,
+    classes_in_prose,
     is_any_death,
     is_disease,
     is_endpoint,
@@ -20,7 +21,6 @@ from evalplots._plots._shared.names import (
     is_tumour,
     kind_of_label,
     name_in_prose,
-    names_in_prose,
     variable_in_prose,
     variables_in_prose,
 )
@@ -31,6 +31,7 @@ _STATES_OF_DISEASE = ("benign", "malignant", "metastatic")  # which a person has
 _NO_TASKS = (*_STATES_OF_DISEASE, "positive", "negative", "censored")  # to follow "identifying"
 _MALIGNANT_AND_BENIGN = {("malignant", "benign"), ("恶性", "良性"), ("惡性", "良性")}
 _LESIONS = re.compile("(?:nodules|lesions|tumou?rs|masses|结节|結節|瘤|肿块|腫塊|病[变變灶])$")
+_DEATH_FROM = re.compile("[Dd]eath (?:from|due to) (?P<cause>(?:(?! or ).)+)")
 _MOST_CLASSES = 8  # whose sizes a legend lists
 _WITH_OUTCOME = {  # by how the outcome's name fits a sentence
     "noun": "{}, including {} ({}) with {}",
@@ -143,7 +144,7 @@ def with_classes(tr: Translator, size: str, classes: Mapping[str, float]) -> str
     """Return a cohort's `size` with that of each class, unless there are too many to list."""
     if len(classes) > _MOST_CLASSES:
         return tr("{}, in {} classes", size, tr.count(len(classes)))
-    names = names_in_prose(tr, map(tr.of_class, classes))
+    names = classes_in_prose(tr, map(tr.of_class, classes))
     counts = [
         tr("{} (n = {})", name, tr.count(count))
         for name, count in zip(names, classes.values(), strict=True)
@@ -231,6 +232,8 @@ def _had_event(tr: Translator, events: int, name: str | None, auxiliary: str = "
         return tr("{} had an event", count)
     if tr.lang == "en" and is_any_death(name):
         return f"{count}{auxiliary} died"
+    if tr.lang == "en" and (death := _DEATH_FROM.fullmatch(name)):
+        return f"{count}{auxiliary} died of {death['cause']}"
     if tr.lang == "en" and is_noun_phrase(name) and not is_endpoint(name):
         verb = "experienced"
         if is_procedure(name):

@@ -55,7 +55,9 @@ def p_value_sentences(
     others = (
         [] if layer.has_subgroups else [name for name in layer.model_names({}) if name != reference]
     )
-    sentence = _what_is_compared(tr, reference, others, tested, count)
+    # A key has no header over its P values, and Chinese needs an object in any case.
+    names_metric = len(tested) == 1 and (tr.lang.startswith("zh") or not layer.is_table)
+    sentence = _what_is_compared(tr, reference, others, min(tested) if names_metric else "", count)
     if tests := _tests_in_words(tr, shown, beside):
         sentence = tr("{} ({})", sentence, tests)
 
@@ -81,17 +83,22 @@ def _with_holm(tr: Translator, sentence: str, family: str, metric_count: int) ->
 
 
 def _what_is_compared(
-    tr: Translator, reference: str, others: list[str], metrics: set[str], count: int
+    tr: Translator, reference: str, others: list[str], metric: str, count: int
 ) -> str:
-    """Return the clause that says what `count` P values compare. `others` are the other models."""
+    """Return the clause that says what `count` P values compare, and which `metric` if any.
+
+    `others` are the models beside the reference.
+    """
     if not reference:
         return tr("P values are for pairwise comparisons")
     model = models_in_prose(tr, [reference])
-    if len(metrics) == 1 and tr.lang.startswith("zh"):  # which needs an object
-        if count == len(others) and 1 < count <= _MOST_NAMED:
-            sentence = "P values compare the {2} of {1} with that of {0}"
-            return tr(sentence, model, models_in_prose(tr, others), *metrics)
-        return tr("P values compare the {1} with that of {0}", model, *metrics)
+    if metric and tr.lang.startswith("zh") and count == len(others) and 1 < count <= _MOST_NAMED:
+        sentence = "P values compare the {2} of {1} with that of {0}"
+        return tr(sentence, model, models_in_prose(tr, others), metric)
+    if metric and count == 1:
+        return tr("The P value compares the {1} with that of {0}", model, continued(metric))
+    if metric:
+        return tr("P values compare the {1} with that of {0}", model, continued(metric))
     if count == 1:
         return tr("The P value is for the comparison with {}", model)
     return tr("P values are for comparisons with {}", model)
@@ -136,7 +143,10 @@ def widening_sentences(
         else:
             yield tr("CIs at the threshold are widened to allow for its selection.")
     if any(map(is_test, widened)):
-        yield tr("P values at the threshold are corrected for its choice, and are conservative.")
+        text = tr("P values at the threshold are corrected upwards for its choice.")
+        if any(is_test(each) and not is_widened(each) for each in proportions):
+            text = tr("{}, {}", tr("In the data from which a threshold was chosen"), text)
+        yield text
 
 
 def is_widened(estimate: Estimate) -> bool:
@@ -151,7 +161,10 @@ def _where_widened(tr: Translator, points: Sequence[NamedPoint]) -> str:
     never_widened = {named.model for named in points}.difference(models)
     if cohorts:
         sentence = "In {}, CIs at the threshold are widened to allow for its choice."
-        text = tr(sentence, cohort_in_prose(tr, cohorts[0]))
+        cohort = cohort_in_prose(tr, cohorts[0])
+        if any(named.is_beside_overall for named in points):
+            cohort = tr("rows that include data from {}", cohort)
+        text = tr(sentence, cohort)
         if never_widened and models and all(models):
             return tr("{}, {}", tr("For {}", models_in_prose(tr, models)), continued(text))
         return text

@@ -290,9 +290,11 @@ def _simultaneous_sentence(
     tr: Translator, sources: Sequence[Source], simultaneous: Sequence[Use], uses: Sequence[Use]
 ) -> str:
     """Say which of the `uses` allow for the choice of a threshold."""
-    points = [point for source in sources for _, point in source.layer.points()]
+    points = [named for source in sources for named in source.points(tr)]
     scope = "In the data from which a threshold was chosen"
-    if all(point.chosen for point in points):
+    if any(named.is_beside_overall and named.point.chosen_on for named in points):
+        scope = "In analyses that included the data from which a threshold was chosen"
+    elif all(named.point.chosen for named in points):
         scope = "To allow for the choice of threshold"
 
     tests = [use for use in simultaneous if use.is_test]

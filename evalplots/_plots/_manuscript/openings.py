@@ -37,6 +37,7 @@ from evalplots._plots._shared.prose import (
 from evalplots._plots._shared.translations import Translator
 
 _ROC = re.compile(r"ROC\s*(curve|曲线|曲線|곡선)")
+_ONLY_AN_ENDPOINT = re.compile(r"Time to \w+|OS|[DEPR]FS")  # which an opening has in other words
 _SENTENCE_CASE = re.compile("[A-Z][a-z]+ [a-z<>≤≥]")
 
 
@@ -128,7 +129,8 @@ def joint_opening(tr: Translator, states: list[AxesState], letters: Mapping[Axes
         return ""
     panels = [(letters[state], named_layers(state)[0]) for state in states]
     opening = panels[0][1].joint_title(tr, panels)
-    has_every_title = not any(_title_to_say(state, "", opening) for state in states)
+    titles = [_title_to_say(state, "", opening) for state in states]
+    has_every_title = all(_ONLY_AN_ENDPOINT.fullmatch(title) for title in titles if title)
     # A panel with no letter goes by its title, which would then stand twice.
     has_letters = all(letters[state] != title_of(state) for state in states)
     return tr("{}.", opening) if opening and has_every_title and has_letters else ""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from evalplots._canvas.state import AxesState, title_of
-from evalplots._plots._manuscript.choices import NamedPoint, points_in, with_origins
+from evalplots._plots._manuscript.choices import NamedPoint, points_in, with_choosers, with_origins
 from evalplots._plots._manuscript.inference import is_widened, widening_sentences
 from evalplots._plots._manuscript.leads import KnownNames, count_circles, model_names
 from evalplots._plots._manuscript.panels import (
@@ -75,8 +75,7 @@ def _points_by_panel(
         place = title_of(state) if is_cohort(title_of(state)) else label_of(letters, [state])
         points[state] = points_in(tr, named_layers(state), unnamed=first_model, place=place)
     every_point = [named for of_panel in points.values() for named in of_panel]
-    choices = {named.choice for named in every_point if not named.is_only_applied}
-    every_point += [named for named in elsewhere if named.choice not in choices]
+    every_point = with_choosers(every_point, elsewhere)
     return {state: with_origins(of_panel, every_point) for state, of_panel in points.items()}
 
 

@@ -1,6 +1,6 @@
 """What the Methods are written from: each series of a figure or a table, and its estimates."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -59,6 +59,8 @@ class Note(str):
     """
 
     sources: list[Source]
+    # Its text in a manuscript whose figures chose these thresholds.
+    written_beside: Callable[[Sequence[NamedPoint]], str]
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self

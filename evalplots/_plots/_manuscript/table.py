@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from matplotlib.figure import FigureBase
 
 from evalplots._config import LANGUAGES
-from evalplots._number_format import NumberFormat
+from evalplots._plots._manuscript.leads import models_of
 from evalplots._plots._manuscript.table_columns import (
     Columns,
     add_fractions,
@@ -68,8 +67,9 @@ def table(
     columns : list or mapping, optional
         The columns in order, or a mapping of each to your own header. Name any metric, also one
         that the figure does not show, such as "npv" or "youden"; "n", "events", "horizon",
-        "threshold", "tp", "fp", "fn", "tn", "difference", "p", or "p_auc" (against an AUC of 0.5);
-        for a model's ratios, "beta", "se", "wald" and "ratio"; or a header as the table has it.
+        "threshold", "tp", "fp", "fn", "tn", "difference", "p", "p_auc" (against an AUC of 0.5) or
+        "se" (the AUC's); for a model's ratios, "beta", "se", "wald" and "ratio"; or a header as
+        the table has it.
     rows : {"models", "metrics"}, optional
         With "metrics", each model is a column, and the metrics stand under each cohort and horizon.
         That is the default for a whole `report`, except one of a lone model's classes.
@@ -115,8 +115,7 @@ def table(
     if wanted:
         with_columns(parts, metrics_behind(wanted))
     for part in parts:  # the panels may be in several languages
-        style = _style_in_table(part.tr.style, tr.lang)
-        panels_tr = Translator(style, tr.lang, tr.is_clinical)
+        panels_tr = Translator(part.tr.style, tr.lang, tr.is_clinical)
         part.writer = TableWriter(panels_tr, tuple(wanted), has_sd=sd, has_intercept=intercept)
     lines = merged_rows(parts)
     _check_options_are_used(tr, lines, sd=sd, intercept=intercept)
@@ -146,14 +145,8 @@ def table(
 def _translator(parts: list[Part], wanted: Iterable[str]) -> Translator:
     """Return the table's translator. Beside a specificity, some languages say "cut-off"."""
     is_clinical = "specificity" in wanted or any(part.layer.has_clinical_table for part in parts)
-    return Prose(parts[0].tr.style, parts[0].tr.lang, is_clinical)
-
-
-def _style_in_table(style: NumberFormat, lang: str) -> NumberFormat:
-    """Return the number format for a table. Chinese journals write every range with a wave dash."""
-    if lang.startswith("zh") and not style.separator:
-        return replace(style, separator="～")
-    return style
+    models = tuple(name for part in parts for name in models_of(part.layer, part.names))
+    return Prose(parts[0].tr.style, parts[0].tr.lang, is_clinical, models=models)
 
 
 def _check_options_are_used(tr: Translator, lines: list[Row], *, sd: bool, intercept: bool) -> None:
@@ -165,15 +158,22 @@ def _check_options_are_used(tr: Translator, lines: list[Row], *, sd: bool, inter
 
 
 def _with_users_columns(tr: Translator, content: Content, wanted: Columns) -> Content:
-    """Return the content with just the `wanted` columns, and without classes that have none."""
+    """Return the content with just the `wanted` columns."""
     wanted = dict(wanted)
     has_model_column = any(tr("Model") in row.cells for row in content.rows)
     are_rows_models = not (has_model_column or content.has_row_for_each_metric)
     if "model" in wanted and len(wanted) > 1 and are_rows_models:
         content = content._replace(names_header=wanted.pop("model"))
     headers = choose_columns(tr, content.rows, _with_row_names(tr, wanted, content))
-    rows = [row for row in content.rows if row.cells or row.record.subject != "Class"]
-    return content._replace(rows=rows, headers=headers)
+    return content._replace(rows=_without_idle_rows(content.rows), headers=headers)
+
+
+def _without_idle_rows(rows: list[Row]) -> list[Row]:
+    """Leave out the classes that have no cell, and the horizons that have none of the metrics."""
+    with_metrics = [row for row in rows if any(cell.metric for cell in row.cells.values())]
+    if any(row.horizon for row in with_metrics):
+        rows = [row for row in rows if row in with_metrics or not row.horizon]
+    return [row for row in rows if row.cells or row.record.subject != "Class"]
 
 
 def _with_row_names(tr: Translator, wanted: Columns, content: Content) -> Columns:

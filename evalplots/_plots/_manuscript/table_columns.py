@@ -22,6 +22,7 @@ from evalplots.metrics import (
     Roc,
     Subgroups,
 )
+from evalplots.metrics._classification.against_chance import auc_variance
 from evalplots.metrics._comparison.declarations import built_in, declared, main_name
 from evalplots.metrics._comparison.kinds.base import ModelMetric
 from evalplots.metrics._comparison.kinds.derived import Rescaled
@@ -41,6 +42,7 @@ _HEADERS = {
     "tn": "TN",
 }
 _WORD = re.compile(r"[A-Za-z0-9]+|.")
+_SMALL_ERROR = 0.01  # under which three decimals would leave a standard error one digit
 _COUNTS = ("tp", "fp", "fn", "tn")
 # Each proportion's numerator, and what its denominator has beyond that.
 _FRACTIONS = {
@@ -219,6 +221,8 @@ def _computed(part: Part, row: Row, key: str) -> Cells:
     metric = declared(key)
     if key == "p_auc":
         return _p_against_chance(part, row)
+    if key == "se":
+        return _standard_error_of_auc(part, row)
     if key in _COUNTS:
         counts = counts_of(part, row)
         return {table.tr(_HEADERS[key]): table.amount(counts[key])} if key in counts else {}
@@ -265,14 +269,29 @@ def _of_labels(source: Confusion | OperatingPoint, name: str) -> Estimate:
     return estimate(name)
 
 
-def _p_against_chance(part: Part, row: Row) -> Cells:
-    """Return the P value of a row's AUC against 0.5, if the row has a ROC curve."""
+def _roc_of(part: Part, row: Row) -> Roc | None:
+    """Return a row's ROC curve, if it has one. A reader has only a point."""
     curve = part.series.result
     if isinstance(curve, Comparison) and not curve.splits:
         comparison = _at_horizon_of(curve, row)
         if comparison._evaluations[row.record.name].terms:
             curve = comparison.roc(row.record.name)
-    if not isinstance(curve, Roc) or part.series.is_reader:
+    return curve if isinstance(curve, Roc) and not part.series.is_reader else None
+
+
+def _standard_error_of_auc(part: Part, row: Row) -> Cells:
+    """Return the standard error of a row's AUC, unless that is a mean over folds."""
+    curve = _roc_of(part, row)
+    if curve is None or curve.folds:
+        return {}
+    error = math.sqrt(auc_variance(curve._ranking))
+    return {part.tr("SE"): part.tr.fixed(error, 3 if error >= _SMALL_ERROR else 4)}
+
+
+def _p_against_chance(part: Part, row: Row) -> Cells:
+    """Return the P value of a row's AUC against 0.5, if the row has a ROC curve."""
+    curve = _roc_of(part, row)
+    if curve is None:
         return {}
     method = f"{AGAINST_CHANCE}{curve._p_method}"
     test = Estimate(curve.p_value, method=method)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evalplots._plots._manuscript.table_rows import Cell, Row, row_names
 from evalplots._plots._shared.method_names import AGAINST_CHANCE
 from evalplots._plots._shared.names import split_unit
-from evalplots._plots._shared.prose import is_cohort
+from evalplots._plots._shared.prose import continued, is_cohort
 from evalplots._plots._shared.records import joined_names
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Difference
@@ -176,7 +176,8 @@ def _entries(
                 continue
             metric = metrics.get(header)
             is_over_all_time = row.horizon and metric and not metric.is_at_horizon
-            section = joined_names(cohort, tr("All follow-up") if is_over_all_time else row.horizon)
+            span = tr("All follow-up") if is_over_all_time else row.horizon
+            section = joined_names(cohort, continued(span)) if cohort else span
             if record.item:
                 place = joined_names(section, header), record.item
             else:

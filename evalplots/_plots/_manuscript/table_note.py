@@ -1,10 +1,12 @@
 """The note below a table."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from evalplots._plots._manuscript.abbreviations import abbreviations_in, spelt_out
-from evalplots._plots._manuscript.choices import NamedPoint, with_origins
+from evalplots._plots._manuscript.cases import dropped_sentence
+from evalplots._plots._manuscript.choices import NamedPoint, with_choosers, with_origins
 from evalplots._plots._manuscript.inference import Estimates, p_value_sentences, widening_sentences
 from evalplots._plots._manuscript.panels import as_typed
 from evalplots._plots._manuscript.sources import Note, Source
@@ -19,6 +21,11 @@ from evalplots.metrics import Estimate
 from evalplots.metrics._comparison.kinds.base import Metric
 
 _COUNTS = ("TP", "FP", "FN", "TN")
+_EVENTS = {  # by whether the rows have a horizon
+    frozenset([True]): "Events are those by the time horizon.",
+    frozenset([False]): "Events are counted over all follow-up.",
+    frozenset([True, False]): "Events are those by the horizon, or else over all follow-up.",
+}
 
 
 def table_note(
@@ -26,25 +33,38 @@ def table_note(
 ) -> Note:
     """Return the table's footnote: what its numbers are, its thresholds and its abbreviations."""
     sources = _sources(tr, parts, grid, content.overall)
-    estimates = [pair for source in sources.values() for pair in source.estimates]
-    points = [named for part, source in sources.items() for named in source.points(tr, part.key)]
-    points = with_origins(points, among=points)
-
-    sentences = [
+    remarks = [
         *_remarks(tr, content.overall, fractions=fractions, best=best),
         *_on_follow_up(tr, content, grid),
         *_layers_notes(tr, sources),
     ]
+    write = partial(_text, tr, sources, grid, remarks)
+    note = Note(write(()))
+    note.sources = list(sources.values())
+    note.written_beside = write
+    return note
+
+
+def _text(
+    tr: Translator,
+    sources: Mapping[Part, Source],
+    grid: Grid,
+    remarks: list[str],
+    elsewhere: Sequence[NamedPoint],
+) -> str:
+    """Return a note's text. `elsewhere` has the thresholds that a manuscript's figures choose."""
+    estimates = [pair for source in sources.values() for pair in source.estimates]
+    points = [named for part, source in sources.items() for named in source.points(tr, part.key)]
+    points = with_origins(points, among=with_choosers(points, elsewhere))
+
+    sentences = list(remarks)
     for part, source in sources.items():
         sentences += p_value_sentences(tr, part.layer, source.estimates)
     if _is_at_threshold(tr, grid, estimates):
         sentences += _on_thresholds(tr, grid, points)
     sentences += widening_sentences(tr, estimates, points)
-
     text = without_citations(joined(tr, dict.fromkeys(sentences)))
-    note = Note(as_typed(joined(tr, [text, _abbreviations(tr, grid, text, sources)])))
-    note.sources = list(sources.values())
-    return note
+    return as_typed(joined(tr, [text, _abbreviations(tr, grid, text, sources)]))
 
 
 def _is_at_threshold(tr: Translator, grid: Grid, estimates: Estimates) -> bool:
@@ -79,15 +99,14 @@ def _abbreviations(tr: Translator, grid: Grid, note: str, sources: Mapping[Part,
 
 def _on_follow_up(tr: Translator, content: Content, grid: Grid) -> Iterator[str]:
     """Yield the note's sentences on a horizon that the table does not name, and on its counts."""
-    horizons = {row.horizon for row in content.rows} - {""}
-    if not horizons:
-        return
-    if not content.has_row_for_each_metric:
-        yield from _on_spans_of_metrics(tr, grid, horizons)
-    headings = {text.strip() for text in (*grid.headers, *grid.names)}
-    if tr("Events") in headings:
-        yield tr("Events are those by the time horizon.")
-    if headings.intersection(map(tr, _COUNTS)):
+    samples = [row.record.sample for row in content.rows if row.record.sample]
+    are_at_horizons = {sample.horizon.time is not None for sample in samples if sample.horizon}
+    if True in are_at_horizons and not content.has_row_for_each_metric:
+        yield from _on_spans_of_metrics(tr, grid, {row.horizon for row in content.rows} - {""})
+    headings = {text.strip() for text in grid.titles_of_numbers}
+    if are_at_horizons and tr("Events") in headings:
+        yield tr(_EVENTS[frozenset(are_at_horizons)])
+    if True in are_at_horizons and headings.intersection(map(tr, _COUNTS)):
         yield tr("True and false positives and negatives are weighted for censoring.")
 
 
@@ -146,7 +165,15 @@ def _layers_notes(tr: Translator, parts: Iterable[Part]) -> Iterator[str]:
     by_kind: dict[type, list[tuple[str, list[str]]]] = {}
     for part in parts:
         name = joined_names(part.key, part.series.name) or part.place
-        notes = list(part.layer.table_notes(tr, part.series))
+        notes = [*part.layer.table_notes(tr, part.series), *_on_dropped_rows(tr, part)]
         by_kind.setdefault(type(part.layer), []).append((name, notes))
     for named_notes in by_kind.values():
         yield from by_model(tr, named_notes)
+
+
+def _on_dropped_rows(tr: Translator, part: Part) -> Iterator[str]:
+    """Count the rows that a series left out for a missing value, if its models agree on that."""
+    layer = replace(part.layer, series=[part.series])
+    match list({cases.dropped for cases in layer.cases()}):
+        case [dropped] if dropped:
+            yield dropped_sentence(tr, dropped)

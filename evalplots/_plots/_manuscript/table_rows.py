@@ -77,7 +77,10 @@ class Row:
     @property
     def horizon(self) -> str:
         """The time at which its censored outcome is judged, in words; or ""."""
-        return _horizon_of(self.part.tr, self.record.sample or Sample(None))
+        tr = self.part.tr
+        if tr("Horizon") in self.record.cells:
+            return tr("All follow-up")
+        return _horizon_of(tr, self.record.sample or Sample(None))
 
 
 def parts_in(source: Any, lang: str | None, key: str = "") -> Iterator[Part]:

@@ -60,7 +60,7 @@ from evalplots._typing import (
     Predictions,
     Styles,
 )
-from evalplots.metrics import Regression
+from evalplots.metrics import Estimate, Regression
 from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._regression.request import regressions
 from evalplots.metrics._result import Result
@@ -308,8 +308,11 @@ class AgreementLayer(PointsLayer):
             yield tr("Bands around the lines are {} CIs.", tr.percentage(level))
         yield from super().sentences(tr, series, state)
 
-    def shows_intervals(self, state: AxesState) -> bool:
-        return super().shows_intervals(state) or can_be_seen(state, "band")
+    def banded_estimates(self, state: AxesState) -> list[tuple[Metric, Estimate]]:
+        if not can_be_seen(state, "band"):
+            return []
+        banded = [series.result for series in self.series if series.name in self.shaded]
+        return [(metric_of(line), getattr(result, line)) for result in banded for line in _LINES]
 
 
 def _read_names(names: Any) -> tuple[str, str] | None:

@@ -23,7 +23,7 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
 )
 from evalplots._plots._shared.method_names import in_words
-from evalplots._plots._shared.names import variable_in_prose
+from evalplots._plots._shared.names import can_be_predicted, name_in_prose, variable_in_prose
 from evalplots._plots._shared.prose import (
     are_cohorts,
     at_times,
@@ -263,11 +263,13 @@ def direction_statements(tr: Translator, model: str, curve: Any) -> Iterator[Sta
     """Tell the Methods of a marker whose low values are positive, which an AUC depends on."""
     if not isinstance(curve, Curve) or curve.direction != "low":
         return
+    positive = curve._sample.positive or ""
+    outcome = name_in_prose(tr, positive) if can_be_predicted(tr, positive) else tr("the outcome")
     if not model:
-        text = tr("Lower values were taken to indicate the outcome.")
+        text = tr("Lower values were taken to indicate {}.", outcome)
         yield Statement(Topic.DISCRIMINATION, text)
         return
-    text = tr("Lower values of {} were taken to indicate the outcome.", ALL_OF)
+    text = tr("Lower values of {} were taken to indicate {}.", ALL_OF, outcome)
     yield Statement(Topic.DISCRIMINATION, text, item=models_in_prose(tr, [model]))
 
 

@@ -85,7 +85,8 @@ def _name_in_figure(state: AxesState, name: str) -> str:
             checksums = _checksums_by_name(other_layer)
             for other_name, _ in panel.series:
                 if checksums.get(other_name) == checksum:
-                    return other_name
+                    # A lone curve looks like its model, and not like one of that model's horizons.
+                    return other_name if name else other_layer.model_of(other_name)
     return name
 
 

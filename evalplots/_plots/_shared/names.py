@@ -130,6 +130,13 @@ def names_in_prose(tr: Translator, names: Iterable[str], peers: Iterable[str] = 
     return [name if name in labels else _without_capitals(name) or name for name in names]
 
 
+def classes_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
+    """Return the names of classes, of which even "Mild" needs no capital beside "No disease"."""
+    names = list(names)
+    are_plain = all(_without_capitals(name) or _is_common(name) for name in names)
+    return variables_in_prose(tr, names) if are_plain else names_in_prose(tr, names)
+
+
 def as_a_model(name: str) -> str:
     """Return a model's name such as "Combined" with the noun that it lacks; any other as it is."""
     if name.endswith("-based"):
@@ -352,6 +359,8 @@ def endpoint_of(tr: Translator, event: str) -> str:
         return f"{condition.removeprefix('disease ')}-free survival"
     if tr.lang.startswith("zh") and (parts := _CHINESE_OR_DEATH.fullmatch(event)):
         return tr("{}-free survival", parts["first"])
+    if tr.lang == "en" and re.fullmatch(_RECURRENCE, event, re.IGNORECASE):
+        return tr("freedom from {}", variable_in_prose(tr, event))
     if tr.lang.startswith("zh") and _CHINESE_CONDITIONS.fullmatch(event):
         return tr("freedom from {}", event)
     return ""

@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.names import (
+    BARE_LABELS,
     as_a_model,
     is_proper,
     is_symbol,
@@ -66,6 +68,9 @@ class Prose(Translator):
     heading: str = ""  # the legend's first sentence, whose words need no repeating
     horizon: str = ""  # in words, if the text has said that it holds for every metric
     cuts_probabilities: bool = False  # whether every threshold is known to be a probability
+    outcomes: tuple[
+        Sample, ...
+    ] = ()  # the samples of the figure or the paper whose classes have names
 
     @property
     def subjects(self) -> str | None:
@@ -84,6 +89,16 @@ class Prose(Translator):
         phrase = phrase.replace("Observations", opening(subjects))
         phrase = phrase.replace("observations", subjects)
         return phrase.replace("individual cases", f"individual {subjects}")
+
+
+def with_outcome_named(tr: Translator, sample: Sample) -> Sample:
+    """Return a sample with the names that another panel or figure gives to the same labels."""
+    if sample.positive not in BARE_LABELS or not isinstance(tr, Prose):
+        return sample
+    for named in tr.outcomes:
+        if (named.truth, named.cases) == (sample.truth, sample.cases) and sample.truth is not None:
+            return sample._replace(positive=named.positive, negative=named.negative)
+    return sample
 
 
 def is_in_heading(tr: Translator, words: str) -> bool:
@@ -285,7 +300,9 @@ def are_cohorts(variable: str, levels: Iterable[str]) -> bool:
     """Whether a variable's levels are data sets, as their names or its own name may show."""
     if variable.casefold() in ("cohort", "dataset", "data set", *_CHINESE_COHORT_NOUNS):
         return True
-    return variable.casefold() in ("", *_COHORT_NOUNS) and all(map(is_cohort, levels))
+    # The levels of "Fixation" may be "Internal" and "External". A bare column's name says nothing.
+    is_telling = variable.casefold() not in _COHORT_NOUNS and variable != variable.lower()
+    return not is_telling and all(map(is_cohort, levels))
 
 
 def by_level(tr: Translator, subject: str, variable: str, levels: Iterable[str]) -> str:

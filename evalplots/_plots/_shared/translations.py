@@ -136,7 +136,7 @@ class Translator(NumberPrinter):
 
     def span(self, low: str, high: str, *, signed: bool = False) -> str:
         """Join two numbers into a range. `signed` says that its column may have negative ones."""
-        separator = self.style.separator or "–"
+        separator = self.style.separator or ("～" if self.lang.startswith("zh") else "–")
         has_sign = signed or re.search("[−<>∞]", low + high)
         if has_sign and separator.strip() in "-–—":  # it would read as a minus
             return self("{} to {}", low, high)

@@ -295,12 +295,19 @@ class SurvivalLayer(Layer[Survival]):
         if self.shows_intervals(state) and self.result._horizons:
             times = times_with_unit(tr, self.result._horizons, self.unit)
             sentence = "The key gives the number of events during follow-up, and {} at {}."
-            yield tr(sentence, self._quantity_in_words(tr), times)
+            yield tr(sentence, self._quantity_in_key(tr, state), times)
         elif self.shows_intervals(state) and self.has_median:
             median = continued(tr.metric(self._median_metric))
             yield tr("The key gives the number of events and the {}.", median)
         if self.shows_intervals(state):
             yield from self._number_sentences(tr, [estimate for _, estimate in self.estimates])
+
+    def _quantity_in_key(self, tr: Translator, state: AxesState) -> str:
+        """Return words for the key's numbers. Panels of several endpoints can then share them."""
+        layers = [layer for panel in states_in(state.ax.figure) for layer in panel.layers]
+        curves = [layer for layer in layers if isinstance(layer, SurvivalLayer)]
+        quantities = {layer._quantity_in_words(tr) for layer in curves}
+        return quantities.pop() if len(quantities) == 1 else tr("the estimates")
 
     def _quantity_in_words(self, tr: Translator) -> str:
         """Return what the curves show, which is not plain survival if the event is not death."""
@@ -489,7 +496,6 @@ class SurvivalLayer(Layer[Survival]):
 
     def table_notes(self, tr: Translator, series: Series[Survival]) -> Iterator[str]:
         result = self.result
-        yield tr("Events are counted over all follow-up.")
         if self.has_median and self.unit:
             yield tr("Median times are in {}.", self.unit)
         yield from self._group_sentences(tr)

@@ -61,9 +61,6 @@ class TimeCurveLayer(CaseLayer[SomeCurve]):
             for estimate in series.result._estimates.values()
         ]
 
-    def table_notes(self, tr: Translator, series: Series[SomeCurve]) -> Iterator[str]:
-        yield tr("Events are counted over all follow-up.")
-
 
 def horizon_cells(table: TableWriter, metric: str, curve: TimeCurve) -> Cells:
     """Return a curve's metric at each of the horizons that a table gives."""

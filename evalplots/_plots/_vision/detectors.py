@@ -503,7 +503,7 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         if errors.iou_threshold > NEAR:
             sentence = (
                 "Localisation errors are defined by an IoU of {} with an annotated object, and "
-                "background errors by at most {}."
+                "background errors by an IoU of at most {}."
             )
             background = tr.plain(NEAR)
             yield tr(sentence, tr.span(background, iou), background)

@@ -43,6 +43,16 @@ def mann_whitney_p(ranking: Ranking) -> float:
     return _normal_p((AUC.of(ranking) - 0.5) / math.sqrt(variance))
 
 
+def auc_variance(ranking: Ranking) -> float:
+    """Return the variance behind the AUC's interval; NaN if the groups are too few."""
+    cases = ranking.grouped or ranking.censored
+    if cases is None:
+        return independent_variance(AUC, ranking)
+    if for_groups(Confidence(), cases.weights, quiet=True).few_groups:
+        return math.nan
+    return float(spread_of(AUC, [AreaTerm(cases, ranking)]).variance)
+
+
 def wald_p(ranking: Ranking) -> float:
     """Return the two-sided P value of Wald's test on the logit scale.
 
@@ -51,13 +61,7 @@ def wald_p(ranking: Ranking) -> float:
     """
     from scipy.special import stdtr
 
-    cases = ranking.grouped or ranking.censored
-    if cases is None:
-        variance = independent_variance(AUC, ranking)
-    elif for_groups(Confidence(), cases.weights, quiet=True).few_groups:
-        return math.nan
-    else:
-        variance = spread_of(AUC, [AreaTerm(cases, ranking)]).variance
+    variance = auc_variance(ranking)
     auc = AUC.of(ranking)
     if not (0 < auc < 1 and variance > _NO_VARIANCE):
         return math.nan

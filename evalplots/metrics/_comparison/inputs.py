@@ -140,6 +140,14 @@ class ComparisonData:
             return PairedValues(self.true, self.true, self.weights).sample._replace(checksum=None)
         return sample_of(self.true, self.classes, self.positive, self.weights)
 
+    @property
+    def whole_follow_up(self) -> Sample:
+        """The cases of a censored outcome, with their events over all follow-up."""
+        followup = self.weights.followup
+        assert followup is not None
+        weights = self.weights.under(replace(followup, horizon=None))
+        return weights.sample(len(followup.codes), followup.event)
+
     def tested_rows(self, rows: Array) -> Array:
         """Return those `rows` that a test counts: for a continuous outcome, those with weight."""
         weight = self.weights.weight

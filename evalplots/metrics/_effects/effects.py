@@ -16,7 +16,13 @@ from evalplots.metrics._effects.estimate_tables import (
     is_estimate_table,
     is_fit_list,
 )
-from evalplots.metrics._effects.fit import Design, libraries_of, outcome_hint, shared_kind
+from evalplots.metrics._effects.fit import (
+    Design,
+    libraries_of,
+    outcome_hint,
+    shared_kind,
+    shared_ties,
+)
 from evalplots.metrics._effects.odds_ratio import OddsRatio, odds_ratio
 from evalplots.metrics._effects.pooling import cochran_q, pooled
 from evalplots.metrics._effects.result import Effects
@@ -404,7 +410,9 @@ def _shared_design(parts: list[Effects]) -> dict[str | None, Design]:
     designs = [replace(design, indicators=indicators) for design in designs]
     if len(set(designs)) == 1:
         return {None: designs[0]}
-    shared = Design(kind=shared_kind(designs), libraries=libraries_of(designs))
+    shared = Design(
+        kind=shared_kind(designs), ties=shared_ties(designs), libraries=libraries_of(designs)
+    )
     return {None: replace(shared, term=designs[0].term, indicators=indicators)}
 
 

@@ -46,6 +46,7 @@ class Design:
     indicators: tuple[str, ...] = ()  # the variables that are 0 or 1, where the rows are not kept
     covariates: tuple[str, ...] | None = None  # beside `term`; None if the rows' fits differ
     kind: str = ""  # such as "logistic regression", if it has a usual name
+    ties: str = ""  # whose method a Cox model has for equal times: "Efron" or "Breslow"
     libraries: tuple[str, ...] = ()  # that fitted it, by the names of their packages
 
     @property
@@ -77,6 +78,12 @@ def shared_kind(designs: Iterable[Design]) -> str:
     """Return the kind of regression that all these models are, or "" if they differ."""
     kinds = {design.kind for design in designs}
     return kinds.pop() if len(kinds) == 1 else ""
+
+
+def shared_ties(designs: Iterable[Design]) -> str:
+    """Return the method for ties that all these models have, or "" if they differ."""
+    methods = {design.ties for design in designs}
+    return methods.pop() if len(methods) == 1 else ""
 
 
 def outcome_hint(designs: Iterable[Design]) -> str:

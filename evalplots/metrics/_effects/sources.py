@@ -23,7 +23,7 @@ from evalplots.metrics._effects.estimate_tables import (
     is_fitted_model,
     read_estimates,
 )
-from evalplots.metrics._effects.fit import Design, Fit, libraries_of, shared_kind
+from evalplots.metrics._effects.fit import Design, Fit, libraries_of, shared_kind, shared_ties
 from evalplots.metrics._effects.odds_ratio import OddsRatio
 from evalplots.metrics._effects.pooling import Pooling
 from evalplots.metrics._effects.result import POOLED, Effects
@@ -167,7 +167,8 @@ def _of_list(fits: Any, name: str | None, options: ModelOptions) -> Effects:
         (design.sample, design.dropped, design.strata, design.is_stratified) for design in designs
     }
     design = designs[0] if len(samples) == 1 else Design()
-    design = replace(design, kind=shared_kind(designs), variables=tuple(variables), fits=len(fits))
+    design = replace(design, kind=shared_kind(designs), ties=shared_ties(designs))
+    design = replace(design, variables=tuple(variables), fits=len(fits))
     products = tuple(product for each in designs for product in each.products)
     design = replace(design, libraries=libraries_of(designs), products=products)
     design = replace(design, nonlinear=tuple(name for each in designs for name in each.nonlinear))

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from evalplots._plots._manuscript.choices import NamedPoint
 from evalplots._plots._manuscript.export.document import Row, Span, Table, plain
+from evalplots._plots._manuscript.sources import Note
 from evalplots._plots._shared.translations import Translator
 
 if TYPE_CHECKING:
@@ -17,12 +19,18 @@ if TYPE_CHECKING:
 _SPACES_PER_LEVEL = 2
 
 
-def read_table(tr: Translator, frame: DataFrame, number: int, title: str) -> Table:
-    """Return the table that a frame holds, with the note and the bold cells of its `attrs`."""
+def read_table(
+    tr: Translator, frame: DataFrame, number: int, title: str, choices: Sequence[NamedPoint]
+) -> Table:
+    """Return the table that a frame holds, with the note and the bold cells of its `attrs`.
+
+    `choices` are the thresholds that the manuscript's figures choose, which a note may apply.
+    """
     label = tr("Table {}", number)
     if frame.empty:
         raise ValueError(f"The frame for {title or label!r} is empty.")
-    note = _text_of(frame.attrs.get("note")).strip()
+    given = frame.attrs.get("note")
+    note = _text_of(given.written_beside(choices) if isinstance(given, Note) else given).strip()
     bold_marks = _bold_marks(frame)
 
     headers = [_text_of(header) for header in frame.columns]

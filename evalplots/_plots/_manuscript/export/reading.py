@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, TypeAlias, cast
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 
-from evalplots._canvas.state import AxesState, states_in, title_of
+from evalplots._canvas.state import AxesState, states_in
 from evalplots._canvas.text import MIN_SIZE
 from evalplots._config import LANGUAGES, settings
 from evalplots._plots._manuscript.caption import legend_of
 from evalplots._plots._manuscript.cases import Subjects
-from evalplots._plots._manuscript.choices import NamedPoint, points_in
 from evalplots._plots._manuscript.export.document import (
     Document,
     Picture,
@@ -26,8 +25,8 @@ from evalplots._plots._manuscript.export.document import (
 )
 from evalplots._plots._manuscript.export.frames import read_table
 from evalplots._plots._manuscript.methods import has_methods, methods, references
+from evalplots._plots._manuscript.surroundings import Surroundings, surroundings_of
 from evalplots._plots._manuscript.table_rows import check_drawn_apart
-from evalplots._plots._shared.prose import is_cohort
 from evalplots._plots._shared.translations import Translator
 from evalplots._typing import Lang
 from evalplots._validation import check_choice, listing, warn
@@ -52,19 +51,20 @@ def read_document(
     lang = lang or _language_of(sources)
     tr = Translator(settings()["number_format"], lang)
 
-    choices = _choices_in(tr, sources)
+    figures = [source for source in sources if isinstance(source, Figure)]
+    around = surroundings_of(tr, [_plots_in(figure) for figure in figures])
     numbered: list[Picture | Table] = []
     n_figures = n_tables = 0
     for title, source in titled:
         if isinstance(source, Figure):
             n_figures += 1
-            heading, legend = _legend_of(source, title, subjects_of.get(title), lang, choices)
+            heading, legend = _legend_of(source, title, subjects_of.get(title), lang, around)
             picture = Picture(n_figures, tr("Figure {}", n_figures), heading, legend, source)
             _warn_of_small_type(picture)
             numbered.append(picture)
         else:
             n_tables += 1
-            numbered.append(read_table(tr, source, n_tables, title))
+            numbered.append(read_table(tr, source, n_tables, title, around.choices))
 
     # The Methods are of all items, so they use a name only if every figure has the same one.
     names = [subjects_of.get(title) for title, source in titled if isinstance(source, Figure)]
@@ -132,24 +132,13 @@ def _language_of(sources: list[Source]) -> Lang:
     return cast(Lang, languages[0])
 
 
-def _choices_in(tr: Translator, sources: list[Source]) -> list[NamedPoint]:
-    """Return the thresholds that the figures choose, each under its cohort's name or figure's."""
-    figures = [source for source in sources if isinstance(source, Figure)]
-    points = []
-    for number, figure in enumerate(figures, 1):
-        for state in _plots_in(figure):
-            place = title_of(state) if is_cohort(title_of(state)) else tr("Figure {}", number)
-            points += points_in(tr, state.layers, place=place)
-    return [named for named in points if not named.is_only_applied]
-
-
 def _legend_of(
-    figure: Figure, title: str, subjects: Subjects, lang: Lang, elsewhere: list[NamedPoint]
+    figure: Figure, title: str, subjects: Subjects, lang: Lang, around: Surroundings
 ) -> tuple[str, list[Span]]:
     """Return a figure's title with its full stop, and the rest of its legend."""
     if not _plots_in(figure):
         return title, []
-    legend = plain(legend_of(figure, title or None, subjects, lang, elsewhere))
+    legend = plain(legend_of(figure, title or None, subjects, lang, around))
     if title and legend.startswith((f"{title}.", f"{title}。")):
         title = legend[: len(title) + 1]
     return title, _with_bold_letters(legend.removeprefix(title), len(figure.axes))

@@ -141,6 +141,7 @@ def _design(fitter: Any, sample: Sample | None) -> Design:
         is_stratified=bool(strata),
         indicators=_indicators(fitter),
         kind="Cox regression",
+        ties="" if _has_parametric_baseline(fitter) else "Efron",
     )
 
 

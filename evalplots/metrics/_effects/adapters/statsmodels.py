@@ -200,6 +200,7 @@ def _design(result: Any, measure: str) -> Design:
         event_column=_status_column(model) if kind == "PHReg" else "",
         is_stratified=is_stratified,
         kind=_kind(model),
+        ties=model.ties.capitalize() if kind == "PHReg" else "",
     )
 
 
