@@ -24,8 +24,8 @@ class NumberFormat:
         Print proportions of cases, such as sensitivity, as percentages. `decimals` then counts
         theirs: with 1, sensitivity reads 87.5%, AUC 0.875 and a ratio 1.25.
     separator : str, optional
-        What stands between two limits, such as " to " or "-". The default is an en dash. A dash
-        gives way to "to" where it could be read as a minus.
+        What stands between two limits, such as " to " or "-". The default is an en dash, and in
+        Chinese ～. A dash gives way to "to" where it could be read as a minus.
     decimal_mark : {".", ",", "·"}, default "."
         With another mark than ".", thousands are set apart by a space.
     leading_zero : bool, default True

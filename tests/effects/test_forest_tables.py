@@ -56,7 +56,7 @@ def test_zero_cells_enter_mantel_haenszel_as_they_are():
         [r.weight for r in result.rows]
     )
     assert diamond.get_paths()[0].vertices[[1, 0, 2], 0] == pytest.approx(limits(result.pooled))
-    assert "The 2 studies are pooled" in ep.caption(ax)
+    assert "The 2 studies were pooled" in ep.caption(ax)
     assert "no correction" in ep.methods(ax)
     assert "evaluated models" not in ep.methods(ax)
 

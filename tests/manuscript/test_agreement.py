@@ -10,6 +10,8 @@ import statsmodels.formula.api as smf
 from lifelines import CoxPHFitter
 from lifelines.datasets import load_rossi
 from patsy import dmatrix
+from sklearn.model_selection import RepeatedStratifiedKFold, cross_validate
+from sklearn.naive_bayes import GaussianNB
 
 import evalplots as ep
 
@@ -328,7 +330,7 @@ def test_the_methods_describe_only_the_intervals_that_an_agreement_plot_shows():
 def test_the_methods_name_a_cox_models_method_for_ties(ties):
     rossi = load_rossi()
     fit = sm.PHReg.from_formula("week ~ age + prio", rossi, status=rossi.arrest, ties=ties).fit()
-    assert f"({ties.capitalize()}'s method for ties)" in ep.methods(ep.plot_odds_ratio(fit))
+    assert f"handled by {ties.capitalize()}'s method." in ep.methods(ep.plot_odds_ratio(fit))
 
 
 @pytest.mark.parametrize(
@@ -374,3 +376,67 @@ def test_a_cause_of_death_and_graded_classes_read_as_prose():
     grades = ["No retinopathy", "Mild", "Severe"]
     ax = ep.plot_confusion_matrix(np.eye(3, dtype=int) * 5 + 1, grades, ax=new_axes())
     assert "no retinopathy (n = 8), mild (n = 8) and severe" in ep.caption(ax)
+
+
+@pytest.mark.parametrize("direction", ["high", "low"])
+def test_thresholds_line_up_by_their_own_digits_and_not_by_zeros(direction):
+    y = [0, 0, 0, 1, 1, 1]
+    scores = {
+        "A": np.array([0.1, 0.2, 0.3, 0.58134071, 0.7, 0.8]),
+        "B": np.array([0.1, 0.2, 0.6262, 0.62640613, 0.7, 0.8]),
+    }
+    if direction == "low":
+        scores = {name: 1 - score for name, score in scores.items()}
+    ax = ep.plot_roc(y, scores, threshold="youden", direction=direction, ci=None)
+    expected = ["0.5813", "0.6264"] if direction == "high" else ["≤ 0.4187", "≤ 0.3736"]
+    assert list(ep.table(ax)["Threshold"]) == expected
+
+
+def test_a_long_cut_off_of_risk_groups_is_rounded_as_far_as_the_groups_stay():
+    outcome, risk = rossi_at(40)
+    legend = ep.caption(ep.plot_survival(outcome, risk, bins=[0.2123456789]))
+    assert "at 0.212." in legend
+    assert ((risk >= 0.212) == (risk >= 0.2123456789)).all()
+
+
+def test_risk_groups_have_the_name_that_another_panel_gives_their_model():
+    rossi = load_rossi()
+    fit = CoxPHFitter().fit(rossi, "week", "arrest")
+    outcome, _ = rossi_at(40)
+    figure, (left, right) = plt.subplots(1, 2, figsize=(10, 5))
+    ep.plot_roc(outcome, fit, X=rossi, label="Cox model", ax=left)
+    ep.plot_survival(outcome, fit, X=rossi, ax=right)
+    legend = ep.caption(figure)
+    assert legend.startswith("Predictive performance of the Cox model.")
+    assert legend.count("Cox model") == 1
+
+
+def test_a_variable_keeps_the_transformation_in_its_name():
+    fit = smf.logit("arrest ~ np.log(age) + prio", load_rossi()).fit(disp=0)
+    ax = ep.plot_odds_ratio(fit, names={"np.log(age)": "Age (log)", "prio": "Convictions (n)"})
+    assert "included age (log) and convictions." in ep.methods(ax)
+
+
+def test_a_marker_with_a_unit_loses_its_capital():
+    markers = {"Bilirubin (mg/dL)": FULL, "Prothrombin time (s)": SIMPLE}
+    assert "bilirubin and prothrombin time" in ep.caption(ep.plot_roc(Y, markers))
+
+
+def test_curves_whose_groups_ties_have_merged_share_a_sentence():
+    ax = ep.plot_calibration(Y, {"A": FULL, "B": np.round(FULL, 0) * 0.5 + 0.2}, bins=5)
+    assert ep.caption(ax).count("Points are") == 1
+    assert "in up to 5 quantile groups" in ep.caption(ax)
+
+
+def test_a_splitter_names_the_folds_of_results_that_have_their_indices():
+    cv = RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=0)
+    scores = cross_validate(GaussianNB(), FULL[:, None], Y, cv=cv, return_indices=True)
+    text = ep.methods(ep.plot_cv_scores(scores, cv=cv))
+    assert "stratified 5-fold cross-validation repeated 3 times" in text
+
+
+def test_a_forest_names_the_variables_that_have_the_counts_of_all():
+    rossi = load_rossi().assign(aid=lambda frame: frame.fin.map({0: "No", 1: "Yes"}))
+    ax = ep.plot_odds_ratio(smf.logit("arrest ~ aid + age", rossi).fit(disp=0))
+    assert "For age, Events/N refers to the whole sample." in ep.caption(ax)
+    assert "whole sample" not in ep.table(ax, columns=["ratio"]).attrs["note"]

@@ -603,10 +603,10 @@ def note_of_two_cohorts(later_threshold):
 
 
 def test_a_note_claims_a_choice_and_wider_intervals_only_for_the_cohort_that_has_them():
-    assert "In the data that chose the threshold, CIs" in note_of_two_cohorts("carried")
+    assert "CIs at the threshold are widened in the training set" in note_of_two_cohorts("carried")
     typed = note_of_two_cohorts("typed")
     assert "For the training set, the threshold was chosen in the same data" in typed
-    assert "In the data that chose the threshold, CIs" in typed
+    assert "CIs at the threshold are widened in the training set" in typed
     assert "chosen separately in each data set" in note_of_two_cohorts("own")
 
 

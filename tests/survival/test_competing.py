@@ -179,7 +179,7 @@ def test_a_cumulative_curve_and_its_table_give_one_less_the_survival():
 
 def test_a_curve_that_falls_to_zero_in_one_step_has_a_median():
     ax = ep.plot_survival(ep.Censored([4, 4], [1, 1]))
-    assert ep.table(ax)["Median (95% CI)"].tolist() == ["4.00"]
+    assert ep.table(ax)["Median (95% CI)"].tolist() == ["4.0"]
 
 
 def test_float32_scores_get_the_groups_of_float64_ones():

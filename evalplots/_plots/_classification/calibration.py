@@ -347,7 +347,7 @@ class CalibrationLayer(CaseLayer[Calibration]):
         if curve.strategy == "isotonic":
             yield tr("The curve is an isotonic regression.")
         elif curve.strategy != "smooth":
-            yield bins_sentence(tr, curve, has_bars=can_be_seen(state, "intervals"))
+            yield bins_sentence(tr, curve, self.results, has_bars=can_be_seen(state, "intervals"))
         yield from self.table_notes(tr, series)
         yield from self.band_sentences(tr, series.name, curve, state)
 

@@ -23,8 +23,13 @@ from evalplots.metrics import Calibration
 _WITH_AND_WITHOUT = "those with (up) and without (down) {}"
 
 
-def bins_sentence(tr: Translator, curve: Calibration, has_bars: bool) -> str:
-    """Return the legend's sentence on the dots of a binned curve, and on their error bars."""
+def bins_sentence(
+    tr: Translator, curve: Calibration, beside: Sequence[Calibration], has_bars: bool
+) -> str:
+    """Return the legend's sentence on the dots of a binned curve, and on their error bars.
+
+    It also holds for the curves `beside` it, where ties have merged some groups of quantiles.
+    """
     horizon = curve._sample.horizon
     observed = "observed proportions"
     if horizon and horizon.has_competing:
@@ -34,6 +39,10 @@ def bins_sentence(tr: Translator, curve: Calibration, has_bars: bool) -> str:
     groups = tr("{} groups", len(curve.predicted))
     if tr.lang == "en":
         groups = quantiles_in_words(tr, [curve]) or groups
+    counts = {len(each.predicted) for each in beside}
+    are_merged = len(counts) > 1 and {each.strategy for each in beside} == {"quantile"}
+    if are_merged:
+        groups = tr("up to {} quantile groups", max(counts))
     dots = tr("Points are {} in {} of {}", tr(observed), groups, predicted_in_words(tr, horizon))
     level = curve._confidence.level
     return (

@@ -197,7 +197,7 @@ class CvLayer(Layer[CvScores]):
     def methods(self, tr: Translator, series: Series[CvScores]) -> Iterator[Statement]:
         yield from split_statements(tr, series.result)
         for text in self._stratification_sentences(tr, series.result):
-            yield Statement(Topic.VARIANCES, text)
+            yield Statement(Topic.AVERAGES, text)
 
     def _stratification_sentences(self, tr: Translator, result: CvScores) -> Iterator[str]:
         """Say that the class proportions count as fixed, where that may matter."""
@@ -249,6 +249,7 @@ class CvDifferenceLayer(CvLayer):
     """The layer of the paired differences between those scores."""
 
     subject = DifferenceLayer.subject
+    marks = DifferenceLayer.marks
     ends_with_names = True
 
     def title(self, tr: Translator, is_several: bool) -> str:

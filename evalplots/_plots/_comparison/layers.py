@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -146,6 +146,9 @@ class DifferenceLayer(ComparisonLayer):
     """The layer of the paired differences between models' metrics."""
 
     subject = "Paired differences in performance"
+    marks: ClassVar[Mapping[str, str]] = {
+        "guide": "The vertical line at 0 indicates no difference."
+    }
     ends_with_names = True
 
     def title(self, tr: Translator, is_several: bool) -> str:

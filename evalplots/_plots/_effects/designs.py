@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from evalplots._plots._effects.splines import read_spline
-from evalplots._plots._shared.layer import ALL_OF, Statement, Topic
+from evalplots._plots._shared.layer import ALL_OF, ONE_OF, Statement, Topic
 from evalplots._plots._shared.names import (
     BARE_LABELS,
     BARE_OUTCOMES,
@@ -29,11 +29,14 @@ from evalplots._plots._shared.prose import (
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Effects
 from evalplots.metrics._comparison.kinds.base import Metric
-from evalplots.metrics._effects.fit import Design, shared_kind, shared_ties
+from evalplots.metrics._effects.fit import Design, shared_kind
 
 _WITH_UNIT = re.compile(
     r"(?P<name>.+?)(?: \(|\s*（)(?P<in_brackets>.+)[)）]|"
     r"(?P<before>.+)[,，] ?(?P<after_comma>\S+|\S*/.+|[×x] ?10.+)"
+)
+_TRANSFORMED = re.compile(  # in the place of a unit, as in "Nodes (log)"
+    r"(?i)[(（,，].*(?:(?<![a-z])(?:log|ln|sqrt)(?![a-z])|logarithm|square[d ]|对数|對數|平方)"
 )
 _TRANSFORMS = {
     "log": "natural logarithm",
@@ -68,8 +71,12 @@ def ratio_title(
 
 def has_arms_in_title(tr: Translator, result: Any) -> bool:
     """Whether a forest's opening names its two arms, which in English have a sentence."""
-    arms = result._arms if isinstance(result, Effects) else None
-    return tr.lang != "en" and bool(arms) and all(arm and " = " not in arm for arm in arms or ())
+    return tr.lang != "en" and isinstance(result, Effects) and _are_arms_named(result)
+
+
+def _are_arms_named(forest: Effects) -> bool:
+    """Whether a forest compares two arms that have words for names, unlike "smoker = 1"."""
+    return bool(forest._arms) and all(arm and " = " not in arm for arm in forest._arms or ())
 
 
 def risk_factor_title(tr: Translator, forest: Effects) -> str:
@@ -176,10 +183,17 @@ def kind_statements(tr: Translator, measure: str, designs: Iterable[Design]) -> 
     regression = tr(kind)
     if _has_crude_and_adjusted(designs):
         regression = tr("univariable and multivariable {}", regression)
-    if ties := shared_ties(designs):
-        regression = tr("{} ({})", regression, tr("{}'s method for ties", ties))
     ratios = plural(tr, measure.capitalize())
     yield Statement(Topic.RATIOS, tr("{} were estimated by {}.", ratios, regression), (measure,))
+    yield from tie_statements(tr, designs, Topic.RATIOS)
+
+
+def tie_statements(tr: Translator, designs: Iterable[Design], topic: Topic) -> Iterator[Statement]:
+    """Yield what the Methods say of how Cox models treat equal times."""
+    for design in designs:
+        if design.ties:
+            text = tr("Tied event times were handled by {}.", ONE_OF)
+            yield Statement(topic, text, item=tr("{}'s method", design.ties))
 
 
 def _is_crude(design: Design) -> bool:
@@ -218,17 +232,17 @@ def adjustment_statements(tr: Translator, forest: Effects) -> Iterator[Statement
         elif structure and design.variables and design.term is None:
             text = tr("Between them, the separate models had {}.", structure)
             if design.fits == 1:
-                which = _variables(tr, design.variables)
+                which = variables_in_words(tr, design.variables)
                 if len(designs) > 1:
                     which = models_in_prose(tr, [str(model)])
                 text = tr("For {}, the model was fitted with {}.", which, structure)
             yield Statement(Topic.RATIOS, text)
     if forest.interactions and all(forest.interactions):
-        variables = _variables(tr, list(forest.interactions))
+        variables = variables_in_words(tr, list(forest.interactions))
         text = tr("Subgroups were defined by {}.", variables)
         outcome = named_outcome(forest.event, designs.values())
-        if outcome and forest._arms and has_arms_in_title(tr, forest):
-            unexposed, exposed = forest._arms
+        if _are_arms_named(forest) and outcome and (tr.lang != "en" or is_noun_phrase(outcome)):
+            unexposed, exposed, outcome = variables_in_prose(tr, [*(forest._arms or ()), outcome])
             sentence = "{0}, and the risk of {3} was compared between {1} and {2}."
             text = tr(sentence, without_stop(tr, text), exposed, unexposed, outcome)
         yield Statement(Topic.RATIOS, text)
@@ -239,7 +253,7 @@ def adjustment_statements(tr: Translator, forest: Effects) -> Iterator[Statement
 
 def _model_statement(tr: Translator, design: Design, name: str, outcome: str) -> Statement:
     """Say in one sentence what a multivariable model holds. `name` tells it from others."""
-    terms = _variables(tr, design.variables)
+    terms = variables_in_words(tr, design.variables)
     if structure := structure_in_words(tr, design):
         terms = tr("{}, with {}", terms, structure)
     if is_cohort(name):
@@ -267,11 +281,11 @@ def structure_in_words(tr: Translator, design: Design) -> str:
     """Return a model's nonlinear terms, interactions and strata as a list in prose, or ""."""
     parts = []
     if design.nonlinear:
-        parts.append(tr("nonlinear terms for {}", _variables(tr, design.nonlinear)))
+        parts.append(tr("nonlinear terms for {}", variables_in_words(tr, design.nonlinear)))
     if design.products:
         parts.append(_interactions(tr, design))
     if design.strata:
-        parts.append(tr("stratification by {}", _variables(tr, design.strata)))
+        parts.append(tr("stratification by {}", variables_in_words(tr, design.strata)))
     elif design.is_stratified:
         parts.append(tr("stratification"))
     return listed(tr, parts) if parts else ""
@@ -280,7 +294,7 @@ def structure_in_words(tr: Translator, design: Design) -> str:
 def _interactions(tr: Translator, design: Design) -> str:
     """Return words such as "the interaction age × sex"."""
     products = [
-        " × ".join(_variables(tr, [variable]) for variable in product)
+        " × ".join(variables_in_words(tr, [variable]) for variable in product)
         for product in design.products
     ]
     words = "the interaction {}" if len(products) == 1 else "the interactions {}"
@@ -296,13 +310,15 @@ def adjustment_sentences(tr: Translator, design: Design, estimates: str) -> Iter
         yield tr("{} are from {} separate models.", estimates, design.fits)
     elif count > 1:
         yield tr(
-            "{} are from one model that includes {}.", estimates, _variables(tr, design.variables)
+            "{} are from one model that includes {}.",
+            estimates,
+            variables_in_words(tr, design.variables),
         )
     elif count:
         yield tr(
             "{} are from a model that includes only {}.",
             estimates,
-            _variables(tr, design.variables),
+            variables_in_words(tr, design.variables),
         )
 
 
@@ -324,7 +340,7 @@ def _row_model_sentence(tr: Translator, design: Design, forest: Effects) -> str:
     """Say that each subgroup or study has its own model, and what that adjusts for."""
     unit = tr("subgroup" if forest._pooling is None else "study")
     if design.covariates:
-        covariates = _variables(tr, design.covariates)
+        covariates = variables_in_words(tr, design.covariates)
         return tr("A model was fitted in each {}, adjusted for {}.", unit, covariates)
     if design.covariates is None:
         return tr("A model was fitted in each {}.", unit)
@@ -339,20 +355,24 @@ def covariate_statements(
     `name` is that variable's in prose.
     """
     if others := _others(design, variable):
-        of_one = tr("The association with {} was adjusted for {}.", name, _variables(tr, others))
+        of_one = tr(
+            "The association with {} was adjusted for {}.", name, variables_in_words(tr, others)
+        )
         outcome = design.event_name
         if outcome and (tr.lang != "en" or is_noun_phrase(outcome)):
             sentence = "The association between {} and {} was adjusted for {}."
-            of_one = tr(sentence, name, variable_in_prose(tr, outcome), _variables(tr, others))
+            of_one = tr(
+                sentence, name, variable_in_prose(tr, outcome), variables_in_words(tr, others)
+            )
         sentence = "The associations with {} were estimated with {} in the model."
-        of_each = tr(sentence, ALL_OF, _variables(tr, design.variables))
+        of_each = tr(sentence, ALL_OF, variables_in_words(tr, design.variables))
         yield Statement(Topic.RATIOS, of_each, item=name, short_text=of_one)
 
 
 def covariate_sentences(tr: Translator, design: Design, variable: str) -> Iterator[str]:
     """Yield what a legend says of the variables for which that of a curve is adjusted."""
     if others := _others(design, variable):
-        yield tr("Estimates are adjusted for {}.", _variables(tr, others))
+        yield tr("Estimates are adjusted for {}.", variables_in_words(tr, others))
     elif design.variables:
         yield tr("Estimates are unadjusted.")
 
@@ -362,11 +382,11 @@ def _others(design: Design, variable: str) -> list[str]:
     return [name for name in design.variables if name != variable]
 
 
-def _variables(tr: Translator, names: Sequence[str]) -> str:
+def variables_in_words(tr: Translator, names: Sequence[str]) -> str:
     """Return the names as a list in prose, or their number if they are many."""
     if len(names) > _MOST_LISTED:
         return tr("{} variables", len(names))
-    short_names = [name_and_unit(name)[0] for name in names]
+    short_names = [name if _TRANSFORMED.search(name) else name_and_unit(name)[0] for name in names]
     are_distinct = len(set(short_names)) == len(names)
     return listed(tr, variables_in_prose(tr, short_names if are_distinct else names))
 
@@ -377,7 +397,7 @@ def design_sentences(tr: Translator, design: Design) -> Iterator[str]:
         sentence = "The model includes {}." if design.fits == 1 else "The models' terms include {}."
         yield tr(sentence, _interactions(tr, design))
     if design.strata:
-        yield tr("The model is stratified by {}.", _variables(tr, design.strata))
+        yield tr("The model is stratified by {}.", variables_in_words(tr, design.strata))
     elif design.is_stratified:
         yield tr("The model is stratified.")
     if design.is_ordinal:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.classes import check_distinct
+from evalplots._plots._shared.names import split_unit
 from evalplots._plots._shared.numbers import DASH, decimals_apart
 from evalplots._plots._shared.rows import Row
 from evalplots._plots._shared.translations import Translator
@@ -491,6 +492,9 @@ def _name(tr: Translator, row: Effect) -> str:
     if row.per is None:
         return name
     step = tr(row.per) if row.per in _SCALER_UNITS else escape_mathtext(row.per)
+    bare_name, unit = split_unit(name)
+    if unit and tr.lang != "en" and step.replace(".", "").isdecimal():  # lest two brackets meet
+        return tr("{}, per {}", bare_name, f"{step} {unit}")
     return tr("{}, per {}", name, step)
 
 

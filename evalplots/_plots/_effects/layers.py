@@ -21,6 +21,7 @@ from evalplots._plots._effects.designs import (
     ratio_title,
     risk_factor_title,
     row_fit_sentences,
+    variables_in_words,
     wald_statement,
     zero_cell_sentence,
 )
@@ -57,6 +58,7 @@ from evalplots.metrics._effects.fit import libraries_of
 from evalplots.metrics._effects.rows import Effect, confidence_level_of
 from evalplots.metrics._effects.sources import of_table
 
+_MOST_NAMED = 3  # of the variables whose counts are those of the whole sample
 _COCHRAN = "Cochran, 1954"
 _ABSENT_AND_PRESENT = {
     *(("0", "1"), ("0.0", "1.0"), ("false", "true"), ("no", "yes"), ("n", "y")),
@@ -379,8 +381,8 @@ def _forest_sentences(
             "zero, as at a reference level."
         )
     shown = _shown_columns(forest, show)
-    if (show is None or "events" in shown) and _has_two_kinds_of_count(forest):
-        yield tr("For a variable with no listed levels, Events/N is that of the whole sample.")
+    if show is None or "events" in shown:
+        yield from _on_whole_counts(tr, forest)
     if "p_overall" in shown:
         yield tr("An overall P value tests all levels of a variable together.")
     if forest.interactions and "p_interaction" in shown:
@@ -485,9 +487,9 @@ def _pooling_sentences(tr: Translator, result: Effects) -> Iterator[str]:
     count = len(result._pooled_rows)
     assert pooling is not None
     if pooling.model == "random":
-        yield tr("The {} studies are pooled with a random-effects model.", count)
+        yield tr("The {} studies were pooled with a random-effects model.", count)
     else:
-        yield tr("The {} studies are pooled with a common-effect model.", count)
+        yield tr("The {} studies were pooled with a common-effect model.", count)
     if pooling.is_one_stage:
         yield tr("The weights are approximate.")
     yield tr("{}.", heterogeneity(tr, result))
@@ -527,12 +529,18 @@ def _pooling_statements(tr: Translator, result: Effects) -> Iterator[Statement]:
     yield from (Statement(Topic.POOLING, sentence) for sentence in sentences)
 
 
-def _has_two_kinds_of_count(forest: Effects) -> bool:
-    """Whether a fitted model's forest counts the cases of some levels, and else all its cases."""
-    if forest._arms or forest.interactions or forest._pooling or forest.measure == "rate ratio":
-        return False
+def _on_whole_counts(tr: Translator, forest: Effects) -> Iterator[str]:
+    """Name the variables that have the counts of all cases, if others have each level's."""
+    is_of_one_fit = not (forest._arms or forest.interactions or forest._pooling)
     are_counted = all(row.n is not None and row.events is not None for row in forest.rows)
-    return are_counted and len({row.reference is None for row in forest.rows}) == 2
+    if not (is_of_one_fit and are_counted) or forest.measure == "rate ratio":
+        return
+    whole = [row for row in forest.rows if row.reference is None and len(row._parts) < 2]
+    if not whole or all(row.reference is None for row in forest.rows):
+        return
+    names = list(dict.fromkeys(row.name for row in whole))
+    which = variables_in_words(tr, names) if len(names) <= _MOST_NAMED else tr("numeric variables")
+    yield tr("For {}, Events/N refers to the whole sample.", which)
 
 
 def _shows_interacting_main_effect(forest: Effects) -> bool:

@@ -13,6 +13,7 @@ from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._effects.designs import (
     name_and_unit,
     named_outcome,
+    tie_statements,
     transform_sentence,
     with_outcome,
 )
@@ -254,6 +255,7 @@ class NomogramLayer(Layer[Nomogram]):
         sentence = "A {0} was constructed from a {2} model that included {1}."
         name = cited(tr("nomogram"), "Iasonos et al., 2008")
         yield Statement(Topic.MODEL, tr(sentence, name, variables, kind))
+        yield from tie_statements(tr, [result._design], Topic.MODEL)
         for variable, terms in self._transforms().items():
             yield Statement(
                 Topic.MODEL, transform_sentence(tr, variable, self._in_prose(variable), terms)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.layer import Layer
-from evalplots._plots._shared.prose import is_cohort, metric_in_prose
+from evalplots._plots._shared.prose import cohort_in_prose, is_cohort, metric_in_prose
 from evalplots._plots._shared.thresholds import amounts_in_words
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import OperatingPoint
@@ -178,6 +178,14 @@ def _is_one_of_cohorts(choosers: Sequence[NamedPoint], points: Sequence[NamedPoi
 def _is_chosen_in_cohort(named: NamedPoint) -> bool:
     """Whether a threshold was chosen in the rows that show it, which are named as one cohort."""
     return is_cohort(named.place) and named.point.chosen and not named.levels
+
+
+def data_in_words(tr: Translator, name: str) -> str:
+    """Return words for the data of a cohort, a panel or a figure, as an `Origin` names them."""
+    if is_cohort(name):
+        return cohort_in_prose(tr, name)
+    is_one_word = name[0].isalpha() and " " not in name  # such as "Rotterdam", and not "(a)"
+    return tr("the {} data" if is_one_word else "the data of {}", name)
 
 
 def aim_of(tr: Translator, point: OperatingPoint, *, has_sensitivity: bool = False) -> str:

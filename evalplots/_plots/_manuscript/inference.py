@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from evalplots._plots._manuscript.choices import NamedPoint
+from evalplots._plots._manuscript.choices import NamedPoint, data_in_words
 from evalplots._plots._shared.layer import Layer
 from evalplots._plots._shared.method_names import (
     SIMULTANEOUS,
@@ -172,6 +172,9 @@ def _where_widened(tr: Translator, points: Sequence[NamedPoint]) -> str:
     if models and all(models) and with_plain.isdisjoint(models):
         sentence = "For {}, CIs at the threshold are widened to allow for its choice."
         return tr(sentence, models_in_prose(tr, models))
-    return tr(
-        "In the data that chose the threshold, CIs at it are widened to allow for that choice."
-    )
+    choosers = {name for named in points for name in named.origin.chosen_in}
+    is_named = len(choosers) == 1 and all(named.origin.is_carried_over for named in points)
+    where = tr("the data from which it was chosen")
+    if is_named and all(choosers):
+        where = data_in_words(tr, *choosers)
+    return tr("CIs at the threshold are widened in {}, to allow for its choice.", where)

@@ -157,7 +157,7 @@ def _paragraph(tr: Prose, sources: list[Source]) -> str:
     tr = replace(tr, horizon=shared_horizon(tr, sources))
     uses = uses_in(tr, sources)
     statements = [
-        *_horizon_statements(tr),
+        *_horizon_statements(tr, sources),
         *_handling(tr, sources),
         *_fixed_threshold(tr, sources),
         *choice_statements(tr, sources),
@@ -176,10 +176,14 @@ def _paragraph(tr: Prose, sources: list[Source]) -> str:
     return joined(tr, sentences)
 
 
-def _horizon_statements(tr: Prose) -> Iterator[Statement]:
+def _horizon_statements(tr: Prose, sources: list[Source]) -> Iterator[Statement]:
     """Give the horizon that all the metrics share, if there is one."""
-    if tr.horizon:
-        yield Statement(Topic.DATA, tr("Predictions were evaluated at {}.", tr.horizon))
+    if not tr.horizon:
+        return
+    text = tr("Predictions were evaluated at {}.", tr.horizon)
+    if any(source.layer.is_over_time for source in sources):
+        text = tr("{}, {}", tr("Unless otherwise stated"), continued(text))
+    yield Statement(Topic.DATA, text)
 
 
 def _place(topic: Topic, first: Source) -> Topic:

@@ -145,6 +145,8 @@ def _no_such_column(key: str, available: list[str], rows: list[Row]) -> str:
         hint = " It needs a threshold: pass threshold= to the plot."
     elif isinstance(metric, ModelMetric) and metric.is_of_risks:
         hint = " It needs predicted probabilities, in plot_calibration or compare_models."
+    elif key in ("c_index", "uno_c"):
+        hint = " It needs a censored outcome, in compare_models or ep.metrics.compare."
     elif key in ("p", "difference"):
         hint = (
             " For tests, pass reference= to compare_models, or reference_level= to plot_subgroups."

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from evalplots._plots._manuscript.choices import NamedPoint, aim_of
+from evalplots._plots._manuscript.choices import NamedPoint, aim_of, data_in_words
 from evalplots._plots._shared.detectors import counted_boxes_sentence
 from evalplots._plots._shared.layer import Layer, Topic
 from evalplots._plots._shared.names import split_unit
@@ -239,7 +239,7 @@ def _where_chosen(tr: Translator, named: NamedPoint) -> str:
         if all(map(is_cohort, origin.chosen_in)):
             return cohorts_in_prose(tr, origin.chosen_in)
         name = origin.chosen_in[0]
-        return tr("the data of {}", name) if name else tr("one data set")
+        return data_in_words(tr, name) if name else tr("one data set")
     if named.is_only_applied:
         return tr("a separate analysis")
     return tr("all subgroups combined") if named.is_by_subgroup else tr("these data")

@@ -284,13 +284,9 @@ class AgreementLayer(PointsLayer):
             yield record
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
-        if self.compared:
-            first, second = names_in_prose(tr, self.compared)
-            yield tr(
-                "Differences ({} minus {}) are plotted against the mean of each pair.",
-                second,
-                first,
-            )
+        first, second = names_in_prose(tr, self.compared or (tr("observed"), tr("predicted")))
+        sentence = "Differences ({} minus {}) are plotted against the mean of each pair."
+        yield tr(sentence, second, first)
         if can_be_seen(state, "curve") and can_be_seen(state, "limits"):
             yield tr(
                 "Horizontal lines mark the bias (thick) and the 95% limits of agreement (thin)."

@@ -23,7 +23,12 @@ from evalplots._plots._shared.layer import (
     can_be_seen,
 )
 from evalplots._plots._shared.method_names import in_words
-from evalplots._plots._shared.names import can_be_predicted, name_in_prose, variable_in_prose
+from evalplots._plots._shared.names import (
+    BARE_LABELS,
+    can_be_predicted,
+    name_in_prose,
+    variable_in_prose,
+)
 from evalplots._plots._shared.prose import (
     are_cohorts,
     at_times,
@@ -264,7 +269,11 @@ def direction_statements(tr: Translator, model: str, curve: Any) -> Iterator[Sta
     if not isinstance(curve, Curve) or curve.direction != "low":
         return
     positive = curve._sample.positive or ""
-    outcome = name_in_prose(tr, positive) if can_be_predicted(tr, positive) else tr("the outcome")
+    # Chinese can also say that they indicate an adjective, such as 恶性.
+    is_named = can_be_predicted(tr, positive) or (tr.lang != "en" and not positive.isascii())
+    outcome = tr("a positive outcome" if tr.lang != "en" else "the outcome")
+    if is_named and positive not in BARE_LABELS:
+        outcome = name_in_prose(tr, positive)
     if not model:
         text = tr("Lower values were taken to indicate {}.", outcome)
         yield Statement(Topic.DISCRIMINATION, text)

@@ -218,6 +218,8 @@ def _sandwich_of(allowances: frozenset[str]) -> str:
 def short_name(tr: Translator, method: str) -> str:
     """Return a method's main part in words, with no article and no citation, for brackets."""
     main = _PART.findall(method)[0]
+    if main.startswith("paired half-samples"):
+        return tr("half-sample t test")
     words = tr(METHODS[main].words) if main in METHODS else main
     return re.sub("^(the|a) ", "", words)
 

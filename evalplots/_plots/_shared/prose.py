@@ -9,6 +9,7 @@ from evalplots._inputs.samples import Sample
 from evalplots._plots._shared.names import (
     BARE_LABELS,
     as_a_model,
+    in_lower_case,
     is_proper,
     is_symbol,
     names_in_prose,
@@ -88,6 +89,7 @@ class Prose(Translator):
         subjects = self.subjects.replace("{", "{{").replace("}", "}}")
         phrase = phrase.replace("Observations", opening(subjects))
         phrase = phrase.replace("observations", subjects)
+        phrase = phrase.replace("of the images", f"of the {subjects}")
         return phrase.replace("individual cases", f"individual {subjects}")
 
 
@@ -174,24 +176,38 @@ def each_model_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
     In English, one such as "Cox model" gets its article. If one could be read as two, all are put
     in quotes.
     """
-    names = without_units(list(names))
+    given = list(names)
+    names = without_units(given)
     if tr.lang != "en":
         return names
     peers = _with_peers(tr, names)
-    # A level may be called "Full" too, and two models "Clinical" and "Clinical model".
-    are_models = isinstance(tr, Prose) and peers.issubset(without_units(list(tr.models)))
+    all_models = list(tr.models) if isinstance(tr, Prose) else []
+    are_models = peers.issubset(without_units(all_models))  # a level may be called "Full" too
     if any(" and " in name or ", " in name for name in names):
         are_all_compound = all(" and " in name for name in names)
         form = "the “{}” model" if are_models and are_all_compound else "“{}”"
         return [form.format(name) for name in names]
-    if are_models and len({as_a_model(name).lower() for name in peers}) == len(peers):
-        names = [as_a_model(name) for name in names]
-        peers = {as_a_model(name) for name in peers}
-    if are_models and any(name.endswith(" model") for name in peers):
-        names = [_ONLY.sub(r"\1-only model", name) for name in names]
-        peers = {_ONLY.sub(r"\1-only model", name) for name in peers}
-    names = names_in_prose(tr, names, peers)
+
+    new_names = _as_models(peers) if are_models else {name: name for name in peers}
+    new_names |= _as_measurements([*given, *all_models])
+    names = names_in_prose(tr, map(new_names.__getitem__, names), map(new_names.__getitem__, peers))
     return [f"the {name}" if needs_article(name, len(names) == 1) else name for name in names]
+
+
+def _as_models(names: Collection[str]) -> dict[str, str]:
+    """Return each model's name with the word "model", where it lacks that."""
+    new_names = {name: as_a_model(name) for name in names}
+    if len({name.lower() for name in new_names.values()}) < len(names):
+        return {name: name for name in names}  # as with "Clinical" and "Clinical model"
+    if any(name.endswith(" model") for name in new_names.values()):
+        return {name: _ONLY.sub(r"\1-only model", new) for name, new in new_names.items()}
+    return new_names
+
+
+def _as_measurements(names: Iterable[str]) -> dict[str, str]:
+    """Return the names that have a unit, and so are of variables, without it and in lower case."""
+    parts = map(split_unit, names)
+    return {name: in_lower_case(name) for name, unit in parts if unit}
 
 
 def continued(sentence: str) -> str:

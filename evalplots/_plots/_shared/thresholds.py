@@ -1,14 +1,14 @@
 """Thresholds in words."""
 
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 
 from evalplots._canvas.text import escape_mathtext
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import OperatingPoint
 from evalplots.metrics._classification.rules import Cost
 
-_MOST_ADDED_ZEROS = 2  # thresholds that need more to line up are on different scales
+_MOST_ADDED_DECIMALS = 2  # thresholds that need more to line up are on different scales
 
 
 def cut_text(tr: Translator, point: OperatingPoint, *, signed: bool = False) -> str:
@@ -20,20 +20,40 @@ def cut_text(tr: Translator, point: OperatingPoint, *, signed: bool = False) -> 
 
 
 def aligned(numbers: list[str]) -> list[str]:
-    """Return probabilities with one number of decimals. Markers keep their own precision."""
+    """Return exact probabilities with one number of decimals. Markers keep their own precision."""
+    decimals = _shared_decimals(numbers)
+    return [f"{Decimal(number):.{decimals}f}" for number in numbers] if decimals else numbers
+
+
+def _shared_decimals(numbers: list[str]) -> int | None:
+    """Return the decimals with which these numbers line up, if they are probabilities."""
     if any("e" in number or not 0 <= float(number) <= 1 for number in numbers):
-        return numbers
+        return None
     decimals = [len(number.partition(".")[2]) for number in numbers]
-    if max(decimals) - min(decimals) > _MOST_ADDED_ZEROS:
-        return numbers
-    return [f"{Decimal(number):.{max(decimals)}f}" for number in numbers]
+    return max(decimals) if max(decimals) - min(decimals) <= _MOST_ADDED_DECIMALS else None
+
+
+def _with_decimals(point: OperatingPoint, decimals: int) -> str:
+    """Return a threshold with more of its digits, so that it still cuts the rows alike.
+
+    Any number from the printed one to the threshold itself does that.
+    """
+    exact = Decimal(repr(point.threshold))
+    towards_printed = ROUND_FLOOR if Decimal(point.printed) <= exact else ROUND_CEILING
+    return f"{exact.quantize(Decimal(10) ** -decimals, towards_printed):f}"
 
 
 def cut_column(
     tr: Translator, points: Sequence[OperatingPoint], *, signed: bool = False
 ) -> list[str]:
     """Return thresholds as a column's texts, with signs if `signed` or low scores are positive."""
-    texts = [tr.plain(number) for number in aligned([point.printed for point in points])]
+    # Other rows may have needed more digits of the same threshold.
+    by_length = sorted(points, key=lambda point: len(point.printed))
+    longest = {point.threshold: point.printed for point in by_length}
+    numbers = [longest[point.threshold] for point in points]
+    if decimals := _shared_decimals(numbers):
+        numbers = [_with_decimals(point, decimals) for point in points]
+    texts = list(map(tr.plain, numbers))
     if not signed and all(point.direction == "high" for point in points):
         return texts
     signs = ["≤" if point.direction == "low" else "≥" for point in points]

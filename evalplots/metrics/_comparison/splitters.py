@@ -183,7 +183,7 @@ def _better_account(recorded: Splits | None, from_cv: Splits | None) -> Splits |
 
 
 def _completed(splits: Splits, accounts: list[Splits]) -> Splits:
-    """Return `splits` with the first stratification and number of rows that any account knows."""
+    """Return `splits` with its stratification, rows and folds from the first account of each."""
     is_stratified = None
     tested_rows = None
     for account in accounts:
@@ -191,7 +191,8 @@ def _completed(splits: Splits, accounts: list[Splits]) -> Splits:
             is_stratified = account.is_stratified
         if tested_rows is None and account.tested_rows:
             tested_rows = account.tested_rows
-    return splits._replace(is_stratified=is_stratified, tested_rows=tested_rows)
+    folds = next((account.folds for account in (splits, *accounts) if account.folds), None)
+    return splits._replace(is_stratified=is_stratified, tested_rows=tested_rows, folds=folds)
 
 
 def _no_ratio(models: list[str], *, has_splitter: bool) -> ValueError:

@@ -13,6 +13,7 @@ from evalplots._typing import Array
 MOST_GROUPS = 20
 _USUAL_GROUPS = 3
 _NAMES = {2: ("Low risk", "High risk"), 3: ("Low risk", "Medium risk", "High risk")}
+_MOST_KEPT_DIGITS = 6  # of a cut-off that is printed as the user gave it
 _LEAST_DIGITS = 3  # of a cut-off between two scores
 
 
@@ -25,6 +26,7 @@ class RiskGroups(NamedTuple):
 
     variable: Variable
     cut_offs: tuple[float, ...]  # ascending
+    printed: tuple[float, ...]  # those, rounded as far as the groups stay the same
     are_quantiles: bool
 
 
@@ -52,7 +54,16 @@ def risk_groups(score: Array, bins: Any, sign: int, counts: Array | None) -> Ris
                 f"group {name!r}: risk runs from {score.min():g} to {score.max():g}. Give bins= "
                 "only the cut-offs between the groups."
             )
-    return RiskGroups(Variable("", codes, names, names), cut_offs, are_quantiles)
+    printed = tuple(sorted(sign * _shortened(cut, risk) for cut in cuts))
+    return RiskGroups(Variable("", codes, names, names), cut_offs, printed, are_quantiles)
+
+
+def _shortened(cut: float, risk: Array) -> float:
+    """Return a cut-off that has many digits with as few as give the same groups."""
+    if float(f"{cut:.{_MOST_KEPT_DIGITS}g}") == cut:
+        return float(cut)
+    is_above = risk >= risk.dtype.type(cut)
+    return _cut_off(cut, risk[~is_above].max(), risk[is_above].min())
 
 
 def _read_group_count(bins: Any) -> int:
@@ -71,7 +82,7 @@ def _read_cut_offs(bins: Any) -> Array:
     if not 0 < len(cuts) < MOST_GROUPS or np.isnan(cuts).any() or (np.diff(cuts) <= 0).any():
         raise ValueError(
             f"bins must be a number of groups, or from 1 to {MOST_GROUPS - 1} cut-offs in rising "
-            "order."
+            "order, in a list."
         )
     return cuts
 

@@ -18,7 +18,7 @@ from evalplots._inputs.options import Confidence, read_confidence
 from evalplots._inputs.predictions import as_float_scores, read_scores
 from evalplots._inputs.row_options import RowOptions
 from evalplots._inputs.samples import Sample, Weights
-from evalplots._inputs.scored import check_sign, read_direction
+from evalplots._inputs.scored import ScoredCases, check_sign, read_direction
 from evalplots._inputs.survival import Censored, followed, read_outcome, with_risks
 from evalplots._inputs.survival_models import is_survival_model
 from evalplots._stats.curve_tests import ChiSquared, gray, log_rank
@@ -67,6 +67,7 @@ class Survival(Result):
     _is_low_risky: bool  # whether low scores mean a high risk
     _is_of_model: bool  # whether the scores are a model's risks at the last horizon
     _horizons: list[float]
+    _printed_cut_offs: tuple[float, ...]
     _sample: Sample  # of all groups, over all follow-up
     _confidence: Confidence
 
@@ -179,11 +180,13 @@ def survival(
     followup = followed(outcome, rows, weights)
 
     groups = None
+    checksum = None
     variable = Variable("", np.zeros(len(followup.codes), np.uint8), (ALL,), (ALL,))
     if risk is not None:
         score = as_float_scores(scores[0].data, "risk")
         groups = risk_groups(score, bins, sign, weights.counts)
         variable = groups.variable
+        checksum = _checksum_of(sign * score, followup, weights, outcome.horizons)
     elif by is not None:
         variable = _read_by(by, weights)
     variable = _renamed(variable, names, keeps_keys=by is not None)
@@ -214,7 +217,8 @@ def survival(
         _is_low_risky=sign < 0,
         _is_of_model=is_survival_model(risk),
         _horizons=outcome.horizons,
-        _sample=_sample_of(followup, weights),
+        _printed_cut_offs=() if groups is None else groups.printed,
+        _sample=_sample_of(followup, weights)._replace(checksum=checksum),
         _confidence=confidence,
     )
 
@@ -288,6 +292,16 @@ def _renamed(variable: Variable, names: Any, *, keeps_keys: bool) -> Variable:
     new_names = tuple(str(names.get(key, name)) for key, name in pairs)
     check_distinct(new_names, "names")
     return replace(variable, names=new_names, keys=variable.keys if keeps_keys else new_names)
+
+
+def _checksum_of(
+    score: Array, followup: Followup, weights: Weights, horizons: Sequence[float]
+) -> int | None:
+    """Return the checksum that other plots give these scores, by which they share a name."""
+    if not horizons:
+        return None
+    at_horizon = replace(followup, horizon=max(horizons))
+    return ScoredCases(at_horizon.is_case, score, weights.under(at_horizon)).sample.checksum
 
 
 def _sample_of(followup: Followup, weights: Weights) -> Sample:
