@@ -200,6 +200,30 @@ def test_a_chinese_diagnostic_table_has_the_words_and_ranges_of_its_journals():
     assert "～" in frame.iloc[0, 0]
 
 
+@pytest.mark.parametrize("name", ["ADC (min)", "Positive node(s)"])
+def test_a_bracket_that_only_looks_like_a_unit_stays_in_the_name(name):
+    legend = ep.caption(ep.plot_roc(Y, FULL, label=name, threshold=0.5))
+    assert "at least 0.5 were" in legend
+
+
+@pytest.mark.parametrize(
+    ("variable", "levels", "words"),
+    [
+        ("cohort", (1, 2), "each cohort"),
+        ("fixation", ("Internal", "External"), "subgroups defined by fixation"),
+        ("split", ("Train", "Test"), "the test set and the training set"),
+    ],
+)
+def test_levels_are_cohorts_only_where_their_variable_allows_it(variable, levels, words):
+    ax = ep.plot_roc(Y, FULL, by=pd.Series(np.where(IS_EARLY, *levels), name=variable))
+    assert sorted(words.split()) == sorted(
+        ep.methods(ax)
+        .split(".")[0]
+        .removeprefix("Performance was evaluated separately in ")
+        .split()
+    )
+
+
 def rossi_fits():
     rossi = load_rossi()
     crude = [smf.logit(f"arrest ~ {name}", rossi).fit(disp=0) for name in ("age", "prio")]
@@ -315,7 +339,7 @@ def test_the_aucs_standard_error_is_delongs():
     wins = (positives[:, None] > negatives) + 0.5 * (positives[:, None] == negatives)
     variance = wins.mean(1).var(ddof=1) / len(positives) + wins.mean(0).var(ddof=1) / len(negatives)
     frame = ep.table(ep.plot_roc(Y, FULL), columns=["auc", "se"])
-    assert frame["SE"].item() == f"{np.sqrt(variance):.3f}"
+    assert frame["SE of AUC"].item() == f"{np.sqrt(variance):.3f}"
 
 
 def test_the_methods_describe_only_the_intervals_that_an_agreement_plot_shows():
@@ -438,5 +462,47 @@ def test_a_splitter_names_the_folds_of_results_that_have_their_indices():
 def test_a_forest_names_the_variables_that_have_the_counts_of_all():
     rossi = load_rossi().assign(aid=lambda frame: frame.fin.map({0: "No", 1: "Yes"}))
     ax = ep.plot_odds_ratio(smf.logit("arrest ~ aid + age", rossi).fit(disp=0))
-    assert "For age, Events/N refers to the whole sample." in ep.caption(ax)
-    assert "whole sample" not in ep.table(ax, columns=["ratio"]).attrs["note"]
+    assert "For age, the counts are of all observations in the model." in ep.caption(ax)
+    assert "the counts" not in ep.table(ax, columns=["ratio"]).attrs["note"]
+
+
+def test_a_table_of_several_horizons_has_counts_only_at_those():
+    outcome, risk = rossi_at([20, 40])
+    result = ep.metrics.compare(outcome, {"A": np.column_stack([risk / 2, risk])}, threshold=0.1)
+    frame = ep.table(result, columns=["c_index", "p_auc", "se", "tp"])
+    assert [bool(text) for text in frame["TP"]] == [True, True, False]
+
+
+def test_a_short_median_keeps_its_digits():
+    time = np.append(np.linspace(0.01, 0.05, 40), 3)
+    frame = ep.table(ep.metrics.survival(ep.Censored(time, np.ones(41, int))))
+    assert frame.iloc[0, -1].startswith(f"{np.median(time):.2f}")
+
+
+@pytest.mark.parametrize("term", ["cr(age, knots=25, constraints='center')", "bs(age / 10, df=4)"])
+def test_an_unusual_spline_is_still_in_words(term):
+    ax = ep.plot_effect_curve(smf.logit(f"arrest ~ {term}", load_rossi()).fit(disp=0), "age")
+    assert "spline was used for age" in ep.methods(ax).replace(" with 4 degrees of freedom", "")
+
+
+def test_a_cohort_under_two_names_is_named_once():
+    trial = pd.Series(np.where(IS_EARLY, "NWTS-3", "NWTS-4"), name="cohort")
+    ax = ep.plot_roc(Y, FULL, by=trial, threshold=ep.Choose("youden", on="NWTS-3"))
+    point = ep.metrics.choose_threshold(Y[IS_EARLY], FULL[IS_EARLY], "youden")
+    later = ep.metrics.choose_threshold(Y[~IS_EARLY], FULL[~IS_EARLY], point)
+    assert "unchanged to NWTS-4." in ep.methods(ax, ep.table({"Validation": later}))
+
+
+def test_a_name_from_another_figure_does_not_make_two_models_of_one(tmp_path):
+    figure, axes = plt.subplots(1, 2)
+    for ax, rows in zip(axes, (IS_EARLY, ~IS_EARLY), strict=True):
+        ep.plot_pr_curve(Y[rows], FULL[rows], ax=ax)
+    named = ep.plot_roc(Y[IS_EARLY], FULL[IS_EARLY], label="XGBoost", ax=new_axes())
+    text = ep.export(tmp_path / "paper.md", [figure, named]).read_text("utf-8")
+    assert text.count("XGBoost") == 1
+
+
+def test_each_models_columns_stay_together():
+    fits = dict(zip(("Crude", "Adjusted"), rossi_fits(), strict=True))
+    frame = ep.table(ep.metrics.effects(fits), columns={"beta": None, "p": "P value"})
+    assert ["Crude" in header for header in frame.columns] == [True, True, False, False]

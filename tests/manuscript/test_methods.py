@@ -606,21 +606,21 @@ def test_a_note_claims_a_choice_and_wider_intervals_only_for_the_cohort_that_has
     assert "CIs at the threshold are widened in the training set" in note_of_two_cohorts("carried")
     typed = note_of_two_cohorts("typed")
     assert "For the training set, the threshold was chosen in the same data" in typed
-    assert "CIs at the threshold are widened in the training set" in typed
+    assert "CIs at the threshold are widened in the data from which it was chosen" in typed
     assert "chosen separately in each data set" in note_of_two_cohorts("own")
 
 
 @pytest.mark.parametrize(
     ("splitter", "is_named"), [(RepeatedStratifiedKFold, True), (RepeatedKFold, False)]
 )
-def test_class_proportions_are_given_as_a_reason_only_under_stratified_folds(splitter, is_named):
+def test_class_proportions_are_mentioned_only_under_stratified_folds(splitter, is_named):
     noise = np.random.default_rng(0).normal(size=(2, 15))
     f1 = np.minimum(0.97 + 0.03 * noise, 1)
     cv = splitter(n_splits=5, n_repeats=3, random_state=0)
     scores = {"A": {"test_f1": f1[0]}, "B": {"test_f1": f1[1]}}
     text = ep.methods(ep.plot_cv_scores(scores, cv=cv, reference="A", ci=None))
     assert "a single 5-fold cross-validation" in text
-    assert ("F1 score depends on the class proportions" in text) == is_named
+    assert ("conditional on the class proportions" in text) == is_named
 
 
 def test_separate_fits_and_cohorts_are_not_called_one_model():

@@ -12,7 +12,7 @@ from lifelines import CoxPHFitter
 from lifelines.datasets import load_rossi
 
 import evalplots as ep
-from evalplots._plots._manuscript.caption import _PLURAL_OPENINGS
+from evalplots._plots._manuscript.plurals import _PLURAL_OPENINGS
 from evalplots._plots._shared.translations import translations
 
 Y, SCORES = samples.models()

@@ -160,7 +160,10 @@ def test_tests_are_of_the_chosen_metrics_alone():
     ]
     gap = np.subtract(*(sk.accuracy_score(Y, SCORES[name] >= 0.5) for name in ("Forest", "Bayes")))
     assert table.loc["Forest"].iloc[1].startswith(f"{gap:.3f} (")
-    assert "Scores of at least 0.5 were classified as positive." in table.attrs["note"]
+    assert (
+        "Predicted probabilities of at least 0.5 were classified as positive."
+        in table.attrs["note"]
+    )
 
 
 def test_scores_are_not_cut_unasked():

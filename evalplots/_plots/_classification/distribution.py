@@ -320,6 +320,11 @@ class DistributionLayer(CaseLayer[ScoreDistribution]):
         # A name with a unit is a marker's, whose values are no scores.
         return bool(split_unit(*self.names)[1])
 
+    def model_names(self, known: Mapping[int | None, str]) -> list[str]:
+        # A marker's name from another panel would follow "the scores", which it has none of.
+        of_models = {key: name for key, name in known.items() if not split_unit(name)[1]}
+        return super().model_names(of_models)
+
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         if self.points() and can_be_seen(state, "guide"):
             yield tr("The vertical line marks the threshold.")

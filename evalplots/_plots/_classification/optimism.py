@@ -68,6 +68,7 @@ class OptimismLayer(CaseLayer[Optimism]):
 
     topic = Topic.CALIBRATION
     names_horizon = True
+    ends_with_names = True  # so that a comma parts "for optimism" from "for the model"
     marks: ClassVar[Mapping[str, str]] = {
         "curve": "The dashed line is the apparent curve, and the solid line the corrected curve.",
         "guide": "The diagonal indicates perfect calibration.",

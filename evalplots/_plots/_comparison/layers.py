@@ -133,10 +133,12 @@ class ComparisonLayer(CaseLayer[Comparison]):
             if cells:
                 sample = part._evaluations[model].sample
                 yield Record(joined_names(series.name, model), sample, cells)
-        for model in result.scores if over_all_time else ():
+        if not over_all_time:
+            return
+        sample = result._data.whole_follow_up
+        for model in result.scores:
             cells = _metric_cells(table, result, model, over_all_time)
-            cells[table.tr("Horizon")] = table.tr("All follow-up")
-            yield Record(joined_names(series.name, model), result._data.whole_follow_up, cells)
+            yield Record(joined_names(series.name, model), sample, cells, is_over_all_time=True)
 
     def table_notes(self, tr: Translator, series: Series[Comparison]) -> Iterator[str]:
         return comparison_sentences(tr, series.result)

@@ -342,7 +342,15 @@ class EffectCurveLayer(Layer[EffectCurve]):
         (series,) = self.series
         design = series.result._design
         event = named_outcome(series.result.event, [design])
-        return [ModelCases(series.name, design.sample, design.dropped, event_name=event)]
+        return [
+            ModelCases(
+                series.name,
+                design.sample,
+                design.dropped,
+                event_name=event,
+                has_times=design.has_times,
+            )
+        ]
 
     def sentences(
         self, tr: Translator, series: Series[EffectCurve], state: AxesState
@@ -433,10 +441,10 @@ def _curve_sentences(
     `is_named` says that the curve's name already gives the values of `at`.
     """
     variable, unit = name_and_unit(label)
-    yield tr(
-        "Ratios are relative to a reference value of {}.",
-        f"{value_text(tr, result.reference)} {unit}".strip(),
-    )
+    reference = f"{value_text(tr, result.reference)} {unit}".strip()
+    if result._is_against_median:
+        reference = tr("{} ({})", reference, tr("the median"))
+    yield tr("Ratios are relative to a reference value of {}.", reference)
     if result.at and not is_named:
         yield tr("The curve is for {}.", at_text(result))
     if spline := _spline_of(result):  # with no variable, so that panels can share the sentence

@@ -56,6 +56,7 @@ class ForestTable(NamedTuple):
     is_side_by_side: bool  # whether each model has columns of its own, and the models share a line
     is_counted: bool  # whether it has events or cases
     column_keys: dict[str, str]  # by header
+    column_models: dict[str, str]  # by header, for the columns of one model
 
 
 def forest_table(
@@ -109,6 +110,11 @@ def forest_table(
         is_side_by_side=is_side_by_side and not is_stacked,
         is_counted=any(column.is_built_in("events") for column in headers),
         column_keys={header: column.key for column, header in headers.items()},
+        column_models={
+            header: column.part
+            for column, header in headers.items()
+            if isinstance(column.part, str)
+        },
     )
 
 

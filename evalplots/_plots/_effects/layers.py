@@ -235,9 +235,16 @@ class ForestLayer(Layer[Effects]):
         (result,) = self.results
         event = named_outcome(result.event, result._designs.values())
         if total := _total_sample(result):
-            return [ModelCases("", total, dropped=0, event_name=event)]
+            has_times = result.measure == "hazard ratio"
+            return [ModelCases("", total, dropped=0, event_name=event, has_times=has_times)]
         return [
-            ModelCases(model or "", design.sample, design.dropped, event_name=event)
+            ModelCases(
+                model or "",
+                design.sample,
+                design.dropped,
+                event_name=event,
+                has_times=design.has_times,
+            )
             for model, design in result._designs.items()
         ]
 
@@ -333,7 +340,15 @@ def _forest_records(
         for header in (*forest.left, *forest.right):
             cells[header] = row.texts.get(header, "")
         sample = None if forest.is_counted else row.sample
-        yield Record(name, sample, cells, "Variable", may_join=False, keys=forest.column_keys)
+        yield Record(
+            name,
+            sample,
+            cells,
+            "Variable",
+            may_join=False,
+            keys=forest.column_keys,
+            models=forest.column_models,
+        )
 
 
 def _on_shared_lines(rows: list[Row]) -> list[Row]:
@@ -386,7 +401,9 @@ def _forest_sentences(
     if "p_overall" in shown:
         yield tr("An overall P value tests all levels of a variable together.")
     if forest.interactions and "p_interaction" in shown:
-        yield tr("P values for interaction compare the subgroups of each variable.")
+        yield tr(
+            "P values for interaction compare the ratios across the subgroups of each variable."
+        )
     if "p" in shown and any(row.nonlinear for row in forest.rows):
         yield tr("A nonlinear variable has one P value for all its terms.")
     if forest._pooling is not None:
@@ -540,7 +557,7 @@ def _on_whole_counts(tr: Translator, forest: Effects) -> Iterator[str]:
         return
     names = list(dict.fromkeys(row.name for row in whole))
     which = variables_in_words(tr, names) if len(names) <= _MOST_NAMED else tr("numeric variables")
-    yield tr("For {}, Events/N refers to the whole sample.", which)
+    yield tr("For {}, the counts are of all observations in the model.", which)
 
 
 def _shows_interacting_main_effect(forest: Effects) -> bool:

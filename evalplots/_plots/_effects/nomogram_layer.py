@@ -201,7 +201,15 @@ class NomogramLayer(Layer[Nomogram]):
 
     def cases(self) -> list[ModelCases]:
         design = self.result._design
-        return [ModelCases("", design.sample, design.dropped, event_name=self._outcome)]
+        return [
+            ModelCases(
+                "",
+                design.sample,
+                design.dropped,
+                event_name=self._outcome,
+                has_times=design.has_times,
+            )
+        ]
 
     def sentences(
         self, tr: Translator, series: Series[Nomogram], state: AxesState

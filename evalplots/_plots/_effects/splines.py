@@ -6,6 +6,8 @@ The arguments mean what they do in patsy and in formulaic, which agree on them.
 import ast
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from evalplots._plots._shared.prose import in_turn
 from evalplots._plots._shared.translations import Translator
 
@@ -71,22 +73,27 @@ def _number(tr: Translator, value: float) -> str:
 
 
 def read_spline(term: str) -> Spline | None:
-    """Return the spline that a term is, or None if it is not a spline of one plain variable."""
+    """Return the spline that a term is, or None if it is none, or has a function inside."""
     try:
         call = ast.parse(term, mode="eval").body
     except SyntaxError:  # as with a column's name in backticks
         return None
     match call:
-        case ast.Call(ast.Name("bs" | "cr" as function), [ast.Name(), *values], keywords):
+        case ast.Call(ast.Name("bs" | "cr" as function), [variable, *values], keywords):
             nodes = dict(zip(_ARGUMENTS[function], values, strict=False))
             nodes |= {str(keyword.arg): keyword.value for keyword in keywords}
+            if any(isinstance(node, ast.Call) for node in ast.walk(variable)):
+                return None  # as in bs(log(x)), whose transformation must be named
         case _:
             return None
     try:
         arguments = {name: ast.literal_eval(node) for name, node in nodes.items()}
     except ValueError:
         return Spline(_NATURAL if function == "cr" else "a B-spline")
-    return _spline_of(function, arguments)
+    spline = _spline_of(function, arguments)
+    if isinstance(variable, ast.Name):
+        return spline
+    return Spline(spline.kind, spline.df)  # its knots are on another scale than the variable's
 
 
 def _spline_of(function: str, arguments: dict[str, Any]) -> Spline:
@@ -98,7 +105,10 @@ def _spline_of(function: str, arguments: dict[str, Any]) -> Spline:
         degree = arguments.get("degree", 3)
         kind = _B_SPLINES.get(degree, "a B-spline")
         df_without_knots = degree + bool(arguments.get("include_intercept"))
-    knots = tuple(sorted(arguments.get("knots") or ()))
+    given = arguments.get("knots")
+    knots = () if given is None else tuple(np.sort(np.atleast_1d(given)).tolist())
+    if function == "cr":  # which counts a repeated knot once
+        knots = tuple(dict.fromkeys(knots))
     df = arguments.get("df") or df_without_knots + len(knots)
     bounds = arguments.get("lower_bound"), arguments.get("upper_bound")
     return Spline(kind, df, df - df_without_knots, knots, *bounds)

@@ -43,10 +43,10 @@ from evalplots._plots._manuscript.panels import (
     label_of,
     letters_of,
     named_layers,
-    names_by_checksum,
     panels_of,
 )
-from evalplots._plots._manuscript.surroundings import Surroundings, named_outcomes
+from evalplots._plots._manuscript.plurals import in_plural
+from evalplots._plots._manuscript.surroundings import Surroundings, named_outcomes, names_in_paper
 from evalplots._plots._manuscript.thresholds import are_cuts_of_probabilities
 from evalplots._plots._shared.citations import without_citations
 from evalplots._plots._shared.prose import (
@@ -63,16 +63,6 @@ from evalplots._validation import check_choice
 Panels = tuple[AxesState, ...]
 _SYNONYMS = (("Recall", "Sensitivity"), ("Precision", "PPV"))
 _LINKS = {"en": "; ", "zh": "，", "zh-TW": "，"}  # of a panel's opening with its first sentence
-_PLURAL_OPENINGS = {
-    "The P value is for the comparison with ": "P values are for comparisons with ",
-    "The P value compares ": "P values compare ",
-    "The P value is ": "P values are ",
-    "The key gives ": "Keys give ",
-    "The curve is ": "Each curve is ",
-    "The histogram shows ": "Each histogram shows ",
-    "The thick line is a LOWESS curve": "Thick lines are LOWESS curves",
-    "Numbers at risk are given below the plot": "Numbers at risk are given below the plots",
-}
 _MOST_WORDS_JOINED = 28
 _FULL_STOPS = (".", "。", "?", "？", "!", "！")
 
@@ -139,7 +129,7 @@ def legend_of(
     names = read_subjects(subjects, layers)
     language = lang or states[0].lang
     letters = letters_of(fig, states)
-    known_names = {**around.models, **names_by_checksum(states)}
+    known_names = names_in_paper(states, around)
     models = [name for state in states for name in model_names(state, known_names)]
     is_clinical = speaks_of_cut_offs(states)
     tr = Prose(states[0].number_format, language, is_clinical, names, tuple(models))
@@ -223,24 +213,16 @@ def _sentences_by_panels(
 
     # One panel may have a single P value, and another several of the same kind.
     for sentence in list(panels_of_sentence):
-        plural = _for_several_panels(sentence)
+        plural = in_plural(sentence)
         if plural != sentence and plural in panels_of_sentence:
             sharing = {*panels_of_sentence.pop(sentence), *panels_of_sentence[plural]}
             panels_of_sentence[plural] = [state for state in states if state in sharing]
 
     by_panels: dict[Panels, list[str]] = {}
     for sentence, panels in panels_of_sentence.items():
-        text = _for_several_panels(sentence) if len(panels) > 1 else sentence
+        text = in_plural(sentence) if len(panels) > 1 else sentence
         by_panels.setdefault(tuple(panels), []).append(text)
     return by_panels
-
-
-def _for_several_panels(sentence: str) -> str:
-    """Return an English sentence in the plural, if each panel has one of what it is about."""
-    for singular, plural in _PLURAL_OPENINGS.items():
-        if sentence.startswith(singular):
-            return plural + sentence.removeprefix(singular)
-    return sentence
 
 
 def _arranged(

@@ -15,6 +15,7 @@ from evalplots._plots._manuscript.counts import (
     outcomes_in_words,
     positive_in_words,
     with_classes,
+    with_event_count,
     with_events,
 )
 from evalplots._plots._manuscript.panels import cases_in, label_in_prose, label_of, named_layers
@@ -217,6 +218,8 @@ def _described(tr: Prose, cohort: list[_Counted], states: Sequence[AxesState]) -
     if len(classes) == 1:
         return with_classes(tr, size, dict(*classes.values()))
     event_name = next((cases.event_name for cases in known if cases.event_name), "")
+    if event_name and all(cases.has_times for cases in known):
+        return with_event_count(tr, size, first.sample, event_name)
     samples = [with_outcome_named(tr, counted.sample) for counted in cohort]
     return with_events(tr, size, samples, event_name, unit=tr.subjects if has_clusters else None)
 

@@ -17,7 +17,7 @@ from evalplots._plots._shared.prose import (
 from evalplots._plots._shared.translations import Translator
 
 
-class _Way(NamedTuple):
+class _Procedure(NamedTuple):
     """One way in which thresholds were chosen, in words."""
 
     aim: str
@@ -29,50 +29,52 @@ def choice_statements(tr: Translator, sources: list[Source]) -> Iterator[Stateme
     """Yield a sentence for each way in which thresholds were chosen, with where it holds."""
     points = [named for source in sources for named in source.points(tr)]
     labels = {metric.label for source in sources for metric in metrics_shown(source)}
-    by_way: dict[_Way | None, list[NamedPoint]] = {}
+    by_procedure: dict[_Procedure | None, list[NamedPoint]] = {}
     for named in with_origins(points, among=points):
         aim = aim_of(tr, named.point, has_sensitivity="Sensitivity" in labels)
-        by_way.setdefault(_way_of(tr, named, aim) if aim else None, []).append(named)
+        by_procedure.setdefault(_procedure_of(tr, named, aim) if aim else None, []).append(named)
 
-    for way, alike in by_way.items():
-        if way is None:  # the user gave these as numbers
+    for procedure, alike in by_procedure.items():
+        if procedure is None:  # the user gave these as numbers
             continue
-        others = [named for other, each in by_way.items() if other != way for named in each]
-        text = _sentence(tr, way, alike)
+        others = [
+            named for other, each in by_procedure.items() if other != procedure for named in each
+        ]
+        text = _sentence(tr, procedure, alike)
         if others:
             text = tr("{}, {}", _scope(tr, alike, others), continued(text))
         yield Statement(Topic.THRESHOLDS, text)
 
 
-def _way_of(tr: Translator, named: NamedPoint, aim: str) -> _Way:
+def _procedure_of(tr: Translator, named: NamedPoint, aim: str) -> _Procedure:
     """Return where one threshold was chosen, and where else it was used."""
     origin = named.origin
     other_data = tr("the other data")
     if origin.level is not None:
         others = cohorts_in_prose(tr, origin.applied_to) if origin.applied_to else other_data
-        return _Way(aim, cohort_in_prose(tr, origin.level), others)
+        return _Procedure(aim, cohort_in_prose(tr, origin.level), others)
     if origin.is_carried_over:
         if not all(map(is_cohort, origin.chosen_in)):
-            return _Way(aim, tr("one data set"), other_data)
+            return _Procedure(aim, tr("one data set"), other_data)
         are_cohorts = all(map(is_cohort, origin.applied_to))
         others = cohorts_in_prose(tr, origin.applied_to) if are_cohorts else other_data
-        return _Way(aim, cohorts_in_prose(tr, origin.chosen_in), others)
+        return _Procedure(aim, cohorts_in_prose(tr, origin.chosen_in), others)
     if named.is_only_applied:
-        return _Way(aim, tr("a separate analysis"))
+        return _Procedure(aim, tr("a separate analysis"))
     if origin.is_one_of_cohorts:
-        return _Way(aim)
-    return _Way(aim, tr("the evaluation data"))
+        return _Procedure(aim)
+    return _Procedure(aim, tr("the evaluation data"))
 
 
-def _sentence(tr: Translator, way: _Way, points: Sequence[NamedPoint]) -> str:
+def _sentence(tr: Translator, procedure: _Procedure, points: Sequence[NamedPoint]) -> str:
     """Say how these thresholds were chosen."""
-    if not way.chosen_in:
-        return tr("Thresholds were chosen separately in each data set to {}.", way.aim)
+    if not procedure.chosen_in:
+        return tr("Thresholds were chosen separately in each data set to {}.", procedure.aim)
     subject = _subject(tr, points)
-    if not way.applied_to:
-        return tr("{} chosen in {} to {}.", subject, way.chosen_in, way.aim)
+    if not procedure.applied_to:
+        return tr("{} chosen in {} to {}.", subject, procedure.chosen_in, procedure.aim)
     sentence = "{} chosen in {} to {}, and applied unchanged to {}."
-    return tr(sentence, subject, way.chosen_in, way.aim, way.applied_to)
+    return tr(sentence, subject, procedure.chosen_in, procedure.aim, procedure.applied_to)
 
 
 def _subject(tr: Translator, points: Sequence[NamedPoint]) -> str:

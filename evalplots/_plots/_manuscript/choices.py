@@ -68,6 +68,11 @@ class NamedPoint(NamedTuple):
         return self.rule, first.threshold, first.direction, counts
 
     @property
+    def counts(self) -> tuple[float, ...]:
+        """Its true and false positives and negatives, by which the same rows are recognised."""
+        return self.point.tp, self.point.fp, self.point.fn, self.point.tn
+
+    @property
     def rule(self) -> str:
         """Its rule as text, since a `Cost` may hold arrays, which cannot be compared."""
         return repr(self.point._first_rule)
@@ -140,7 +145,12 @@ def _origin_of(named: NamedPoint, points: Sequence[NamedPoint]) -> Origin:
 def _origin_in_level(level: str, related: Sequence[NamedPoint]) -> Origin:
     """Return the origin of a threshold that one level of by= chose."""
     names = [name for named in related for name in named.levels]
-    names += [named.place for named in related if named.is_only_applied and is_cohort(named.place)]
+    # A table may have a level's rows again, under another name.
+    of_levels = {named.counts for named in related if named.levels}
+    further = [
+        named for named in related if named.is_only_applied and named.counts not in of_levels
+    ]
+    names += [named.place for named in further if is_cohort(named.place)]
     others = [name for name in dict.fromkeys(names) if name not in ("", level)]
     return Origin(level, chosen_in=(level,), applied_to=tuple(others))
 
@@ -159,7 +169,7 @@ def _names_of_data(some: Sequence[NamedPoint], others: Sequence[NamedPoint]) -> 
             names.append(named.place)
     # A table of one panel may know less of its data than the figure does.
     cohorts = [name for name in names if is_cohort(name)]
-    is_one_sample = len({(named.point.tp, named.point.fp, named.point.fn) for named in some}) == 1
+    is_one_sample = len({named.counts for named in some}) == 1
     return tuple(dict.fromkeys(cohorts if cohorts and is_one_sample else names))
 
 

@@ -58,6 +58,16 @@ def with_events(
     return _with_binary_outcome(tr, size, with_counts, event_name, unit)
 
 
+def with_event_count(tr: Translator, size: str, sample: Sample, event_name: str) -> str:
+    """Return `size` with a Cox model's events, whose percentage would ignore the censoring."""
+    if sample.events is None:
+        return size
+    events = tr.count(sample.events)
+    if tr.lang == "en":  # where the panel's opening has just named the event
+        return tr("{} ({})", size, tr("{} events", events))
+    return tr("{0}, including {2} ({1} events)", size, events, event_name)
+
+
 def _with_all_events(tr: Translator, text: str, samples: Sequence[Sample]) -> str:
     """Add the events of a Cox model, which rests on those after the horizon too."""
     of_fits = {sample.events for sample in samples if not sample.horizon}
@@ -78,9 +88,6 @@ def _with_binary_outcome(
         names.append(event_name)
     if sample.positive is None and not names:
         return tr("{} ({})", size, tr("{} events", events))
-    if all(each.positive is None for each in samples):
-        # Only a fit counted them, maybe a Cox model, in which a share of events would mislead.
-        return tr("{0}, including {2} ({1} events)", size, events, names[0])
     if unit and tr.lang == "en":
         events = f"{events} {unit}"
     share = _rounded_percentage(tr, (sample.events or 0) / (sample.cases or 1))

@@ -92,7 +92,9 @@ def _what_is_compared(
     if not reference:
         return tr("P values are for pairwise comparisons")
     model = models_in_prose(tr, [reference])
-    if metric and tr.lang.startswith("zh") and count == len(others) and 1 < count <= _MOST_NAMED:
+    if metric and tr.lang.startswith("zh") and len(others) == 1:
+        return tr("P values compare {1} with {0} in the {2}", model, *others, metric)
+    if metric and tr.lang.startswith("zh") and count == len(others) <= _MOST_NAMED:
         sentence = "P values compare the {2} of {1} with that of {0}"
         return tr(sentence, model, models_in_prose(tr, others), metric)
     if metric and count == 1:

@@ -280,7 +280,10 @@ def _of_choice(tr: Translator, sources: Sequence[Source], uses: Sequence[Use]) -
         text = _simultaneous_sentence(tr, sources, simultaneous, uses)
         yield tr("{}, {}", tr("Where indicated"), continued(text)) if with_plain_inference else text
     if with_plain_inference:
+        plain = [use for use in uses_in(tr, with_plain_inference) if use.is_at_threshold]
         text = tr("Estimates and intervals were not corrected for the choice of threshold.")
+        if any(use.is_test for use in plain):
+            text = tr("Estimates, CIs and P values were not corrected for the choice of threshold.")
         yield tr("{}, {}", tr("Elsewhere"), continued(text)) if simultaneous else text
     elif not simultaneous and any(map(_shows_rates_of_choice, sources)):
         yield tr("Estimates at a chosen threshold were not corrected for optimism.")

@@ -95,7 +95,7 @@ def methods(*sources: Any, subjects: Subjects = None, lang: Lang | None = None) 
     layers = _read_sources(sources)
     first = layers[0].tr
     with_thresholds = [source for source in layers if source.layer.points()]
-    is_clinical = all(
+    is_clinical = bool(with_thresholds) and all(
         source.layer.is_clinical or source.tr.is_clinical for source in with_thresholds
     )
     models = tuple(name for source in layers for name in models_of(source.layer, {}))

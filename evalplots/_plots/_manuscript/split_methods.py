@@ -16,9 +16,8 @@ _FOR_FEW_ERRORS = (
     "To avoid understating the variance, {} used the variance correction and degrees of freedom "
     "of {}."
 )
-_FOR_CLASS_PROPORTIONS = (
-    "Because {} on the class proportions, which stratification holds fixed, the corresponding "
-    "tests conservatively used the variance correction and degrees of freedom of {}."
+_OF_TESTS_ALONE = (
+    "Tests of {} conservatively used the variance correction and degrees of freedom of {}"
 )
 
 
@@ -54,10 +53,9 @@ def _of_one_repeat(tr: Translator, means: Sequence[Use], tests: Sequence[Use]) -
         return
     repeat = _one_repeat_in_words(tr, [*limits_of_one, *tests_of_one])
 
-    if not limits_of_one and all(use.has_fixed_proportions for use in tests_of_one):
-        is_one = len({use.metric for use in tests_of_one}) == 1
-        depend = tr("{} depends" if is_one else "{} depend", which_metrics(tr, tests_of_one, tests))
-        yield tr(_FOR_CLASS_PROPORTIONS, depend, repeat)
+    if not limits_of_one:
+        text = tr(_OF_TESTS_ALONE, which_metrics(tr, tests_of_one, tests), repeat)
+        yield tr("{}; the CIs of the means used all repeats." if means else "{}.", text)
         return
 
     subjects = []

@@ -35,6 +35,19 @@ def surroundings_of(tr: Translator, figures: Sequence[Sequence[AxesState]]) -> S
     return Surroundings(choices, models, outcomes)
 
 
+def names_in_paper(states: Sequence[AxesState], around: Surroundings) -> dict[int | None, str]:
+    """Return the names of a figure's models, by the checksum of their scores.
+
+    Other figures' names count only if they leave no scores unnamed. Otherwise one model in two
+    cohorts could read as two.
+    """
+    own_names = names_by_checksum(states)
+    names = {**around.models, **own_names}
+    samples = [cases.sample for state in states for cases in cases_in(state) if cases.sample]
+    checksums = {sample.checksum for sample in samples} - {None}
+    return names if checksums <= names.keys() else own_names
+
+
 def named_outcomes(states: Sequence[AxesState]) -> list[Sample]:
     """Return the samples in these panels whose positive class has a name that says something."""
     samples = [cases.sample for state in states for cases in cases_in(state) if cases.sample]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from matplotlib.figure import FigureBase
@@ -34,6 +35,7 @@ from evalplots._plots._manuscript.table_rows import (
     parts_in,
     with_columns,
 )
+from evalplots._plots._manuscript.thresholds import are_cuts_of_probabilities
 from evalplots._plots._shared.prose import Prose
 from evalplots._plots._shared.records import TableWriter
 from evalplots._plots._shared.translations import Translator
@@ -146,7 +148,8 @@ def _translator(parts: list[Part], wanted: Iterable[str]) -> Translator:
     """Return the table's translator. Beside a specificity, some languages say "cut-off"."""
     is_clinical = "specificity" in wanted or any(part.layer.has_clinical_table for part in parts)
     models = tuple(name for part in parts for name in models_of(part.layer, part.names))
-    return Prose(parts[0].tr.style, parts[0].tr.lang, is_clinical, models=models)
+    tr = Prose(parts[0].tr.style, parts[0].tr.lang, is_clinical, models=models)
+    return replace(tr, cuts_probabilities=are_cuts_of_probabilities([part.layer for part in parts]))
 
 
 def _check_options_are_used(tr: Translator, lines: list[Row], *, sd: bool, intercept: bool) -> None:

@@ -75,6 +75,7 @@ def choose_columns(tr: Translator, rows: list[Row], columns: Mapping[str, str | 
     available = list(dict.fromkeys(header for row in rows for header in row.cells))
     kept: list[dict[str, Cell]] = [{} for _ in rows]
     headers: list[str] = []
+    models = {header: model for row in rows for header, model in row.record.models.items()}
     metrics = {metric.name for key in columns if (metric := declared(key)) is not None}
     for key, users_header in columns.items():
         meant = _headers_meant(tr, rows, key, metrics)
@@ -87,13 +88,20 @@ def choose_columns(tr: Translator, rows: list[Row], columns: Mapping[str, str | 
         if key in ("p", "difference") and users_header is None:
             names = _under_users_names(tr, found, names, columns)
         headers += names.values()
+        models |= {new: models[header] for header, new in names.items() if header in models}
         for cells, row in zip(kept, found, strict=True):
             cells |= {names[header]: cell for header, cell in row.cells.items()}
     if len(set(headers)) < len(headers):
         raise ValueError(f"columns gives one header twice: {listing(headers, 20)}.")
     for row, cells in zip(rows, kept, strict=True):
         row.cells = cells
-    return headers
+    return _by_model(headers, models)
+
+
+def _by_model(headers: list[str], models: Mapping[str, str]) -> list[str]:
+    """Return the headers with each model's side by side, after those that the models share."""
+    order = list(dict.fromkeys([None, *map(models.get, headers)]))
+    return sorted(headers, key=lambda header: order.index(models.get(header)))
 
 
 def _renamed(tr: Translator, headers: list[str], users_header: str | None) -> dict[str, str]:
@@ -152,6 +160,8 @@ def _no_such_column(key: str, available: list[str], rows: list[Row]) -> str:
             " For tests, pass reference= to compare_models, or reference_level= to plot_subgroups."
             ' For the AUC against 0.5, use "p_auc".'
         )
+    elif metric is None:
+        hint = ' Metrics go by their names in compare_models, such as "npv" and "lr_positive".'
     return f"columns has {key!r}, which no row has.{hint} The table has {listing(available, 30)}."
 
 
@@ -216,7 +226,7 @@ def _is_meant(tr: Translator, row: Row, header: str, key: str) -> bool:
 
 def _computed(part: Part, row: Row, key: str) -> Cells:
     """Return the cell of a key that the figure does not show, if the row's result can give it."""
-    if row.record.subject not in ("Model", "Subgroup"):
+    if row.record.subject not in ("Model", "Subgroup") or row.record.is_over_all_time:
         return {}
     table = part.writer
     result = part.series.result
@@ -287,7 +297,9 @@ def _standard_error_of_auc(part: Part, row: Row) -> Cells:
     if curve is None or curve.folds:
         return {}
     error = math.sqrt(auc_variance(curve._ranking))
-    return {part.tr("SE"): part.tr.fixed(error, 3 if error >= _SMALL_ERROR else 4)}
+    decimals = 3 if error >= _SMALL_ERROR else 4
+    # A perfect AUC has no spread to measure, and its interval comes from another method.
+    return {part.tr("SE of AUC"): part.tr.fixed(error or math.nan, decimals)}
 
 
 def _p_against_chance(part: Part, row: Row) -> Cells:

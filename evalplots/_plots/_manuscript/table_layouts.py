@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evalplots._plots._manuscript.table_rows import Cell, Row, row_names
 from evalplots._plots._shared.method_names import AGAINST_CHANCE
 from evalplots._plots._shared.names import split_unit
-from evalplots._plots._shared.prose import continued, is_cohort
+from evalplots._plots._shared.prose import are_cohorts, continued, is_cohort
 from evalplots._plots._shared.records import joined_names
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Difference
@@ -103,18 +103,21 @@ def _grid_of_models(tr: Translator, rows: list[Row], headers: list[str]) -> Grid
 def _corner(tr: Translator, rows: list[Row]) -> str:
     """Return the header of the rows' names: what kind of thing they are."""
     subjects = dict.fromkeys(row.record.subject for row in rows)
-    levels = [row.record.level for row in rows]
-    are_models = list(subjects) == ["Model"]
-    if all(map(is_cohort, levels)) or are_models:
-        models = [_model_of(row) for row in rows]
-        if any(split_unit(model)[1] for model in models):  # which only a measurement has
-            return tr("Marker")
-        if not any(models) and not are_models:
-            return tr("Cohort")
-        if all(map(is_cohort, row_names(tr, rows))):
-            return tr("Cohort")
-        return tr("Model")
-    return " / ".join(map(tr, subjects))
+    are_by_cohort = all(_is_of_cohort(row) for row in rows)
+    if not are_by_cohort and list(subjects) != ["Model"]:
+        return " / ".join(map(tr, subjects))
+    models = [_model_of(row) for row in rows]
+    if any(split_unit(model)[1] for model in models):  # which only a measurement has
+        return tr("Marker")
+    if (are_by_cohort and not any(models)) or all(map(is_cohort, row_names(tr, rows))):
+        return tr("Cohort")
+    return tr("Model")
+
+
+def _is_of_cohort(row: Row) -> bool:
+    """Whether a row is of one level of by=, and that is a data set."""
+    variable = row.part.layer.by
+    return variable is not None and are_cohorts(variable, [row.record.level])
 
 
 def _grid_of_metrics(tr: Translator, rows: list[Row], headers: list[str]) -> Grid:

@@ -9,6 +9,7 @@ from evalplots._plots._manuscript.cases import dropped_sentence
 from evalplots._plots._manuscript.choices import NamedPoint, with_choosers, with_origins
 from evalplots._plots._manuscript.inference import Estimates, p_value_sentences, widening_sentences
 from evalplots._plots._manuscript.panels import as_typed
+from evalplots._plots._manuscript.plurals import in_plural
 from evalplots._plots._manuscript.sources import Note, Source
 from evalplots._plots._manuscript.table_layouts import Content, Grid
 from evalplots._plots._manuscript.table_rows import Cell, Part
@@ -24,7 +25,9 @@ _COUNTS = ("TP", "FP", "FN", "TN")
 _EVENTS = {  # by whether the rows have a horizon
     frozenset([True]): "Events are those by the time horizon.",
     frozenset([False]): "Events are counted over all follow-up.",
-    frozenset([True, False]): "Events are those by the horizon, or else over all follow-up.",
+    frozenset([True, False]): (
+        "Events are counted up to the horizon, or over all follow-up where none is given."
+    ),
 }
 
 
@@ -63,6 +66,8 @@ def _text(
     if _is_at_threshold(tr, grid, estimates):
         sentences += _on_thresholds(tr, grid, points)
     sentences += widening_sentences(tr, estimates, points)
+    if len(sources) > 1:  # each of which may have one P value
+        sentences = [in_plural(text) if "P value" in text else text for text in sentences]
     text = without_citations(joined(tr, dict.fromkeys(sentences)))
     return as_typed(joined(tr, [text, _abbreviations(tr, grid, text, sources)]))
 

@@ -78,7 +78,7 @@ class Row:
     def horizon(self) -> str:
         """The time at which its censored outcome is judged, in words; or ""."""
         tr = self.part.tr
-        if tr("Horizon") in self.record.cells:
+        if self.record.is_over_all_time:
             return tr("All follow-up")
         return _horizon_of(tr, self.record.sample or Sample(None))
 
@@ -152,6 +152,8 @@ def _rows_of(part: Part, records: list[Record], powers: Mapping[str, int]) -> It
     for record in records:
         sample = record.sample or Sample(None)
         every_cell = {**_sample_cells(part.tr, sample), **record.cells}
+        if record.is_over_all_time:
+            every_cell[part.tr("Horizon")] = part.tr("All follow-up")
         cells = {
             as_typed(header): cell_of(words, part, decimals) for header, words in every_cell.items()
         }
@@ -212,13 +214,15 @@ def with_columns(parts: list[Part], keys: Collection[str]) -> None:
 
 
 def align_thresholds(tr: Translator, rows: list[Row]) -> None:
-    """Print the thresholds as a key does: with equal decimals, and all with signs if one has."""
+    """Print each panel's thresholds as its key does, and all with signs if one has a sign."""
     cuts = [(row, header, cell) for row in rows for header, cell in row.cells.items() if cell.point]
-    if not cuts:
-        return
-    texts = cut_column(tr, [cell.point for _, _, cell in cuts if cell.point])
-    for (row, header, cell), text in zip(cuts, texts, strict=True):
-        row.cells[header] = cell._replace(text=text)
+    is_signed = any(cell.text.startswith("≤") for _, _, cell in cuts)
+    for ax in dict.fromkeys(cell.part.ax for _, _, cell in cuts):
+        in_panel = [cut for cut in cuts if cut[2].part.ax is ax]
+        points = [cell.point for _, _, cell in in_panel if cell.point]
+        texts = cut_column(tr, points, signed=is_signed)
+        for (row, header, cell), text in zip(in_panel, texts, strict=True):
+            row.cells[header] = cell._replace(text=text)
 
 
 def merged_rows(parts: list[Part]) -> list[Row]:

@@ -22,7 +22,6 @@ from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Comparison, Difference
 from evalplots.metrics._comparison.declarations import declared
 from evalplots.metrics._comparison.kinds.base import Metric, ModelMetric
-from evalplots.metrics._comparison.metric_names import depends_on_prevalence
 
 _RESAMPLED = re.compile(r"bootstrap(?! \(large-sample)|half-samples of images")
 _T_TESTS = (
@@ -63,7 +62,6 @@ class Use(NamedTuple):
     df_rule: str  # what limits a t test's degrees of freedom; "" if they are the usual ones
     df: float | None  # of a t test
     rarer_outcome: str  # the positive class's name, if it is the smaller class; or else ""
-    has_fixed_proportions: bool  # whether its metric depends on those that its folds hold fixed
     folds: int | None  # of each repeat, if its splits are known to be folds
     resamples: int  # 0 for a method that draws none
 
@@ -126,7 +124,6 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
             df_rule=_df_rule(source.layer) if parts.base in _T_TESTS else "",
             df=estimate._df if isinstance(estimate, Difference) else None,
             rarer_outcome=rarer_outcome,
-            has_fixed_proportions=_has_fixed_proportions(metric, source.layer),
             folds=source.layer.results[0]._fold_count if source.has_splits else None,
             resamples=source.layer.results[0]._confidence.n_boot if is_resampled else 0,
         )
@@ -138,12 +135,6 @@ def _topic_of_inference(metric: Metric, source: Source) -> Topic:
         return Topic.AVERAGES
     topic = topic_of(metric, source.layer)
     return Topic.SUMMARIES if topic == Topic.SEGMENTATION else topic
-
-
-def _has_fixed_proportions(metric: Metric, layer: Layer[Any]) -> bool:
-    """Whether stratified folds are known to fix class proportions on which a metric depends."""
-    is_stratified = getattr(layer.results[0], "is_stratified", None) is True
-    return is_stratified and metric.name != "score" and depends_on_prevalence(metric.name)
 
 
 def _rarer_outcome(samples: Sequence[Sample]) -> str:

@@ -222,7 +222,7 @@ class ResidualLayer(PointsLayer):
 
     variable: str | None = None  # along x: None for the predictions, and "" if it has no name
 
-    marks: ClassVar[Mapping[str, str]] = {"guide": "The horizontal line indicates no error."}
+    marks: ClassVar[Mapping[str, str]] = {"guide": "The horizontal line marks a residual of zero."}
 
     def title(self, tr: Translator, is_several: bool) -> str:
         quantity = variable_in_prose(tr, self.quantity or "")
@@ -230,7 +230,8 @@ class ResidualLayer(PointsLayer):
             return tr("Residuals (observed minus predicted) against predicted values")
         if self.variable is None:
             return tr(
-                "Residuals (observed minus predicted) against {}", tr("predicted {0}", quantity)
+                "Residuals (observed minus predicted) against {}",
+                tr("predicted values of {}", quantity),
             )
         variable = variable_in_prose(tr, split_unit(self.variable)[0]) or tr("a covariate")
         if quantity:

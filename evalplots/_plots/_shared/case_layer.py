@@ -34,7 +34,6 @@ from evalplots._plots._shared.prose import (
     at_times,
     cohort_in_prose,
     continued,
-    is_cohort,
     listed,
     models_in_prose,
     without_stop,
@@ -186,8 +185,9 @@ class CaseLayer(Layer[SomeResult]):
     def _level_in_words(self, tr: Translator, series: Series[Any]) -> str:
         """Return a series' cohort, or else the subgroups that `by=` makes, for a sentence."""
         levels = [each.part for each in self.series]
-        if all(map(is_cohort, levels)) or are_cohorts(self.by or "", levels):
-            return cohort_in_prose(tr, series.part)
+        if are_cohorts(self.by or "", levels):
+            are_codes = any(level.isdecimal() for level in levels)
+            return tr("each cohort") if are_codes else cohort_in_prose(tr, series.part)
         if self.by:
             return tr("subgroups defined by {}", variable_in_prose(tr, self.by))
         return tr("each subgroup")

@@ -72,10 +72,11 @@ _SURE_ADJECTIVE_ENDINGS = ("omic", "omics", "ical", "etic", "tional", "ative", "
 _UNIT = (
     r"[A-Za-zµμ]{0,4}(?:g|mol|U|Eq|L|m|copies|cells)/(?:\d*[a-zµμ]|L)\S*"  # mAU/mL, but not PET/CT
     r"|[×x]? ?10\S*/L|mmHg|[mcµμ]m[²³]?|m[Ls]|kg|kPa|HU|%|years|months|weeks|days|岁"
-    r"|s|seconds|min|minutes|h|hours|bpm|/min|mm/h|[cm]?m/s|fL|[mµμp]?g|dB|°C|℃|points"
+    r"|s|seconds|minutes|h|hours|bpm|/min|mm/h|[cm]?m/s|fL|[mµμp]?g|dB|°C|℃|points"
     r"|mL/min/1\.73 ?m[²2]|cmH[2₂]O|秒|分|次/分|次/min|天|小[时時]"
 )
-_WITH_UNIT = re.compile(rf"(?P<name>.+?) ?[(（](?P<unit>{_UNIT})[)）]")
+# "PT(s)" has a unit, and "Node(s)" has none.
+_WITH_UNIT = re.compile(rf"(?!.*[a-z]\(s\))(?P<name>.+?) ?[(（](?P<unit>{_UNIT})[)）]")
 _LONGEST_SYMBOL = 3  # such as "Hb" or "Plt"
 _NETWORKS = ("ANN", "CNN", "DNN", "LSTM", "MLP", "RNN")
 BARE_OUTCOMES = (  # names of a column or a value, which do not say what the outcome is

@@ -69,9 +69,8 @@ class Prose(Translator):
     heading: str = ""  # the legend's first sentence, whose words need no repeating
     horizon: str = ""  # in words, if the text has said that it holds for every metric
     cuts_probabilities: bool = False  # whether every threshold is known to be a probability
-    outcomes: tuple[
-        Sample, ...
-    ] = ()  # the samples of the figure or the paper whose classes have names
+    # The samples of the figure or the paper whose classes have names.
+    outcomes: tuple[Sample, ...] = ()
 
     @property
     def subjects(self) -> str | None:
@@ -316,9 +315,9 @@ def are_cohorts(variable: str, levels: Iterable[str]) -> bool:
     """Whether a variable's levels are data sets, as their names or its own name may show."""
     if variable.casefold() in ("cohort", "dataset", "data set", *_CHINESE_COHORT_NOUNS):
         return True
-    # The levels of "Fixation" may be "Internal" and "External". A bare column's name says nothing.
-    is_telling = variable.casefold() not in _COHORT_NOUNS and variable != variable.lower()
-    return not is_telling and all(map(is_cohort, levels))
+    # The levels of "fixation" may be "Internal" and "External", so its name must say little.
+    is_bare = variable.casefold() in (*_COHORT_NOUNS, "split", "subset") or len(variable) < 2
+    return is_bare and all(map(is_cohort, levels))
 
 
 def by_level(tr: Translator, subject: str, variable: str, levels: Iterable[str]) -> str:

@@ -33,6 +33,8 @@ class Record:
     level: str = ""  # the subgroup
     item: str = ""  # the class or the like, if the row has one number of it for each model
     keys: Mapping[str, str] = field(default_factory=dict)  # for `columns=`, by header
+    is_over_all_time: bool = False  # whether it stands beside rows of several horizons
+    models: Mapping[str, str] = field(default_factory=dict)  # whose each column is, by header
     evaluation: Any = None  # of a subgroup's model, from which its counts can be had
 
 

@@ -49,8 +49,8 @@ def cut_column(
     """Return thresholds as a column's texts, with signs if `signed` or low scores are positive."""
     # Other rows may have needed more digits of the same threshold.
     by_length = sorted(points, key=lambda point: len(point.printed))
-    longest = {point.threshold: point.printed for point in by_length}
-    numbers = [longest[point.threshold] for point in points]
+    longest = {(point.threshold, point.direction): point.printed for point in by_length}
+    numbers = [longest[point.threshold, point.direction] for point in points]
     if decimals := _shared_decimals(numbers):
         numbers = [_with_decimals(point, decimals) for point in points]
     texts = list(map(tr.plain, numbers))

@@ -66,7 +66,7 @@ _EVENT_FREE = replace(_SURVIVAL, label="Event-free probability")
 _INCIDENCE = Metric("incidence", "Cumulative incidence", better="lower", printed_as="proportion")
 _MEDIAN = Metric("median", "Median time to event", bounds=(0, math.inf))
 _TESTS = {"log-rank": ("the log-rank test", "Mantel, 1966"), "Gray": ("Gray's test", "Gray, 1988")}
-_IN_YEARS_OR_MONTHS = (2, 365)  # the usual range of the longest follow-up, in those units
+_DAYS_IN_A_YEAR = 365  # a longer follow-up is not counted in years or months
 _SCORE_NOUNS = (" score", " index", " signature", "评分", "評分", "指数", "指數")
 _QUANTILES = {2: "the median", 3: "the tertiles", 4: "the quartiles", 5: "the quintiles"}
 
@@ -184,8 +184,8 @@ class SurvivalLayer(Layer[Survival]):
         """Return a curve's median by its header, with "NR" for what is not reached."""
         longest = max(other.time[-1] for other in self.result.curves.values())
         decimals = max(2 - math.floor(math.log10(longest or 1)), 0)
-        if _IN_YEARS_OR_MONTHS[0] <= longest < _IN_YEARS_OR_MONTHS[1]:
-            decimals = 1  # alike for the cohorts of one table
+        if longest < _DAYS_IN_A_YEAR and min(self.result.median.values()) >= 1:
+            decimals = 1  # as papers give years and months, and alike for the cohorts of a table
 
         def written(time: float) -> str:
             return tr.count(time, decimals) if math.isfinite(time) else "NR"

@@ -476,11 +476,11 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
             least = tr.plain(errors.threshold)
             if is_of_masks:
                 notes["cut"] = tr(
-                    "Errors counted at score ≥ {} (best F1); AP gains use all masks", least
+                    "Errors counted at score ≥ {} (best F1); the gains use all masks", least
                 )
             else:
                 notes["cut"] = tr(
-                    "Errors counted at score ≥ {} (best F1); AP gains use all boxes", least
+                    "Errors counted at score ≥ {} (best F1); the gains use all boxes", least
                 )
         elif errors.threshold is not None:
             notes["cut"] = low_scores_note(tr, errors.threshold, is_of_masks)

@@ -87,6 +87,7 @@ class EffectCurve(Result):
     reference: float
     at: dict[str, Any]
     event: str | None
+    _is_against_median: bool  # whether the reference is the default one
     _column: str  # the variable's name in the formula
     _terms: tuple[str, ...]  # as the formula writes them
     _bulk: tuple[float, float]  # the range that is drawn
@@ -211,6 +212,7 @@ def effect_curve(
         variable,
         f"{submodel.measure} ratio",
         reference=grid.reference,
+        _is_against_median=reference is None,
         at=fixed,
         event=submodel.event,
         _column=variable,

@@ -50,6 +50,11 @@ class Design:
     libraries: tuple[str, ...] = ()  # that fitted it, by the names of their packages
 
     @property
+    def has_times(self) -> bool:
+        """Whether its outcome is a time to an event."""
+        return self.kind == "Cox regression"
+
+    @property
     def outcome_keys(self) -> list[str]:
         """The keys by which `names=` can name the outcome."""
         return [key for key in (self.event_column, self.outcome) if key]
