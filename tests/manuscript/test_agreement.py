@@ -211,17 +211,12 @@ def test_a_bracket_that_only_looks_like_a_unit_stays_in_the_name(name):
     [
         ("cohort", (1, 2), "each cohort"),
         ("fixation", ("Internal", "External"), "subgroups defined by fixation"),
-        ("split", ("Train", "Test"), "the test set and the training set"),
+        ("data_split", ("Train", "Test"), "the test set and the training set"),
     ],
 )
 def test_levels_are_cohorts_only_where_their_variable_allows_it(variable, levels, words):
     ax = ep.plot_roc(Y, FULL, by=pd.Series(np.where(IS_EARLY, *levels), name=variable))
-    assert sorted(words.split()) == sorted(
-        ep.methods(ax)
-        .split(".")[0]
-        .removeprefix("Performance was evaluated separately in ")
-        .split()
-    )
+    assert ep.methods(ax).startswith(f"Performance was evaluated separately in {words}.")
 
 
 def rossi_fits():
@@ -489,8 +484,10 @@ def test_a_cohort_under_two_names_is_named_once():
     trial = pd.Series(np.where(IS_EARLY, "NWTS-3", "NWTS-4"), name="cohort")
     ax = ep.plot_roc(Y, FULL, by=trial, threshold=ep.Choose("youden", on="NWTS-3"))
     point = ep.metrics.choose_threshold(Y[IS_EARLY], FULL[IS_EARLY], "youden")
-    later = ep.metrics.choose_threshold(Y[~IS_EARLY], FULL[~IS_EARLY], point)
-    assert "unchanged to NWTS-4." in ep.methods(ax, ep.table({"Validation": later}))
+    again = ep.plot_roc(
+        Y[~IS_EARLY], FULL[~IS_EARLY], threshold=point, title="Validation", ax=new_axes()
+    )
+    assert "unchanged to NWTS-4." in ep.methods(ax, again)
 
 
 def test_a_name_from_another_figure_does_not_make_two_models_of_one(tmp_path):
@@ -506,3 +503,64 @@ def test_each_models_columns_stay_together():
     fits = dict(zip(("Crude", "Adjusted"), rossi_fits(), strict=True))
     frame = ep.table(ep.metrics.effects(fits), columns={"beta": None, "p": "P value"})
     assert ["Crude" in header for header in frame.columns] == [True, True, False, False]
+
+
+def test_a_forest_gives_each_models_size_where_fits_dropped_different_rows():
+    rossi = load_rossi()
+    rossi.loc[:19, "prio"] = np.nan
+    crude = [smf.logit(f"arrest ~ {name}", rossi).fit(disp=0) for name in ("age", "prio")]
+    fits = {"Crude": crude, "Adjusted": smf.logit("arrest ~ age + prio", rossi).fit(disp=0)}
+    legend = ep.caption(ep.plot_odds_ratio(fits), subjects="men")
+    assert "Crude estimates are based on 412–432 men." in legend
+    assert "Adjusted estimates are based on 412 men." in legend
+    assert "in 412 men" not in legend
+
+
+def test_only_a_binary_outcomes_events_have_a_percentage():
+    rossi = load_rossi()
+    counts = smf.poisson("prio ~ age", rossi).fit(disp=0)
+    assert "%）" not in ep.caption(ep.plot_odds_ratio(counts, lang="zh", ax=new_axes()))
+    binary = smf.logit("arrest ~ age", rossi).fit(disp=0)
+    assert "114 例（26%）" in ep.caption(ep.plot_odds_ratio(binary, lang="zh", ax=new_axes()))
+
+
+def test_a_short_median_keeps_its_digits_in_a_long_follow_up():
+    time = np.append(np.linspace(0.1, 0.7, 40), 120)
+    frame = ep.table(ep.metrics.survival(ep.Censored(time, np.ones(41, int))))
+    assert frame.iloc[0, -1].startswith(f"{np.median(time):.2f}")
+
+
+@pytest.mark.parametrize("term", ["bs(1 / age, df=4)", "bs(age / 10, knots=[2.5, 3])"])
+def test_a_spline_of_a_transformed_variable_keeps_its_formula(term):
+    ax = ep.plot_effect_curve(smf.logit(f"arrest ~ {term}", load_rossi()).fit(disp=0), "age")
+    assert term in ep.caption(ax)
+
+
+def test_a_times_minutes_are_a_unit():
+    ax = ep.plot_roc(Y, 100 * FULL, label="Operative time (min)", threshold=50)
+    assert "at least 50 min" in ep.caption(ax)
+
+
+def test_a_shared_column_keeps_its_side_of_the_models_columns():
+    result = ep.metrics.effects(dict(zip(("Crude", "Adjusted"), rossi_fits(), strict=True)))
+    assert ep.table(result, columns=["ratio", "events"]).columns[-1] == "Events/N"
+    assert ep.table(result, columns=["events", "ratio"]).columns[0] == "Events/N"
+
+
+def test_a_title_such_as_gbsg_cohort_names_a_cohort():
+    figure, axes = plt.subplots(2, 2, figsize=(10, 10))
+    cohorts = {"Rotterdam cohort": IS_EARLY, "GBSG cohort": ~IS_EARLY}
+    for (left, right), (title, rows) in zip(axes, cohorts.items(), strict=True):
+        ep.plot_roc(Y[rows], FULL[rows], title=title, ax=left)
+        ep.plot_pr_curve(Y[rows], FULL[rows], title=title, ax=right)
+    ep.label_panels(figure)
+    legend = ep.caption(figure, subjects="women")
+    assert "The Rotterdam cohort (a, b) comprised 180 women" in legend
+
+
+def test_a_chinese_legend_has_one_name_for_a_models_probabilities():
+    figure, (left, right) = plt.subplots(1, 2, figsize=(10, 5))
+    options = {"label": "联合模型", "threshold": 0.3, "lang": "zh"}
+    ep.plot_roc(Y, FULL, by=np.where(IS_EARLY, "训练集", "测试集"), ax=left, **options)
+    ep.plot_confusion_matrix(Y[~IS_EARLY], FULL[~IS_EARLY], ax=right, **options)
+    assert ep.caption(figure).count("判为阳性") == 1

@@ -155,7 +155,7 @@ def test_tests_are_of_the_chosen_metrics_alone():
     table = ep.table(result, columns=["accuracy", "difference", "p"])
     assert list(table) == [
         "Accuracy (95% CI)",
-        "Difference in Accuracy (95% CI)",
+        "Difference in accuracy (95% CI)",
         "P (Holm), Accuracy",
     ]
     gap = np.subtract(*(sk.accuracy_score(Y, SCORES[name] >= 0.5) for name in ("Forest", "Bayes")))

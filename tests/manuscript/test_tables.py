@@ -34,7 +34,7 @@ PRINTED = {
     "detection_curves": "AP",
     "tradeoff_cost": "Precision|Recall|Cost",
     "compare_metrics": "Accuracy|Precision|Recall|F1|AUC",
-    "compare_difference": "Difference in AUC|Difference in Accuracy|Difference in F1|P",
+    "compare_difference": "Difference in AUC|Difference in accuracy|Difference in F1|P",
     "compare_roc": "AUC|P",
     "subgroups": "AUC|Sensitivity|Specificity",
     "subgroups_reference": "AUC|Difference|P",

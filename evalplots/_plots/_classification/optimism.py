@@ -176,7 +176,10 @@ class OptimismLayer(CaseLayer[Optimism]):
         rows = {"Apparent": apparent, "Optimism": excess, "Optimism-corrected": corrected}
         for kind, cells in rows.items():
             name = _row_name(tr, series.name, kind)
-            yield Record(name, result._sample, cells, subject="Estimate", may_join=False)
+            sample = result._sample
+            if cells is excess:  # which is a difference, and of no cases
+                sample = sample._replace(cases=None, events=None)
+            yield Record(name, sample, cells, subject="Estimate", may_join=False)
 
 
 def _optimism_cell(tr: Translator, name: str, optimism: Estimate) -> Worded:

@@ -32,6 +32,7 @@ from evalplots._plots._shared.layer import (
     tabulates,
 )
 from evalplots._plots._shared.prose import (
+    continued,
     is_in_heading,
     listed,
     metric_in_prose,
@@ -44,6 +45,7 @@ from evalplots._plots._shared.regression_definitions import regression_statement
 from evalplots._plots._shared.thresholds import amounts_in_words
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Comparison, CvScores, Estimate, OperatingPoint
+from evalplots.metrics._comparison.kinds.base import Metric
 from evalplots.metrics._comparison.kinds.of_decisions import NetBenefit
 from evalplots.metrics._comparison.paired import PairedScores
 from evalplots.metrics._comparison.subgroups import UNNAMED
@@ -538,6 +540,12 @@ def _metric_cells(table: TableWriter, result: Comparison, model: str, keys: list
     return cells
 
 
+def difference_name(tr: Translator, metric: Metric, label: str) -> str:
+    """Return a header such as "Difference in accuracy". `label` is that of the metric's column."""
+    keeps_capital = metric.is_users or metric.keeps_capital
+    return tr("Difference in {}", label if keeps_capital else continued(label))
+
+
 def score_cells(
     table: TableWriter, result: PairedScores, model: str, key: str, score: Estimate, label: str
 ) -> Cells:
@@ -556,7 +564,7 @@ def score_cells(
             cells[tr("{}, {}", label, tr("SD"))] = sd_text(tr, result, model, key)({})
     if "difference" in table.wanted and result.reference not in (None, model):
         test = result.difference(model, str(result.reference), key)
-        cells |= table.cell(metric, test, tr("Difference in {}", label))
+        cells |= table.cell(metric, test, difference_name(tr, metric, label))
     if result.reference is not None:
         cells[tr("{}, {}", p_header(tr, result), label)] = against_reference(tr, result, model, key)
     return cells
@@ -573,6 +581,6 @@ def difference_records(
             test = result.difference(a, b, key)
             metric = result._as_measured(key)
             label = column_name(tr, result, key)
-            cells |= table.cell(metric, test, tr("Difference in {}", label))
+            cells |= table.cell(metric, test, difference_name(tr, metric, label))
             cells[tr("{}, {}", p_header(tr, result), label)] = table.p_value(metric, test)
         yield Record(f"{a} − {b}", sample, cells, "Comparison")

@@ -24,6 +24,7 @@ from evalplots._plots._comparison.layers import (
     column_name,
     comparison_sentences,
     comparison_statements,
+    difference_name,
     dot_sentences,
     highest_score_statements,
     macro_sentences,
@@ -292,7 +293,8 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
         levels = self.results[0]._levels.values()
         variables = self._variables(tr)
         subgroups = tr("subgroups defined by {}", ALL_OF) if variables else tr("each subgroup")
-        if all(are_cohorts(level.variable, [level.name]) for level in levels):
+        names = [level.name for level in levels]
+        if all(are_cohorts(level.variable, names) for level in levels):
             subgroups, variables = tr("each cohort"), []
         text = tr("Performance was estimated overall and in {}.", subgroups)
         if self.points():
@@ -419,7 +421,7 @@ def _test_cells(
         return {}
     tr = table.tr
     model, metric = column
-    difference_label = tr("Difference in {}", label)
+    difference_label = difference_name(tr, result._whole._as_measured(metric), label)
     p_label = tr("{}, {}", difference_headers(tr, result)[1], label)
     if level not in result.references:
         text = tr("Ref.") if level in result.references.values() else ""

@@ -30,6 +30,7 @@ from evalplots._plots._effects.designs import (
     covariate_sentences,
     covariate_statements,
     design_sentences,
+    is_of_rates,
     kind_statements,
     name_and_unit,
     named_outcome,
@@ -348,7 +349,7 @@ class EffectCurveLayer(Layer[EffectCurve]):
                 design.sample,
                 design.dropped,
                 event_name=event,
-                has_times=design.has_times,
+                has_rates=is_of_rates(series.result.measure),
             )
         ]
 
@@ -443,8 +444,9 @@ def _curve_sentences(
     variable, unit = name_and_unit(label)
     reference = f"{value_text(tr, result.reference)} {unit}".strip()
     if result._is_against_median:
-        reference = tr("{} ({})", reference, tr("the median"))
-    yield tr("Ratios are relative to a reference value of {}.", reference)
+        yield tr("Ratios are relative to the median, {}.", reference)
+    else:
+        yield tr("Ratios are relative to a reference value of {}.", reference)
     if result.at and not is_named:
         yield tr("The curve is for {}.", at_text(result))
     if spline := _spline_of(result):  # with no variable, so that panels can share the sentence

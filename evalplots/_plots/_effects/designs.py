@@ -52,6 +52,11 @@ def ratio_metric(measure: str) -> Metric:
     return Metric(measure, measure.capitalize(), better=None, printed_as="ratio")
 
 
+def is_of_rates(measure: str) -> bool:
+    """Whether a ratio is of hazards, rates or means, and not of the cases that have an event."""
+    return measure not in ("odds ratio", "risk ratio")
+
+
 def ratio_title(
     tr: Translator, result: Any, is_several: bool, designs: Iterable[Design] = ()
 ) -> str:

@@ -16,6 +16,7 @@ from evalplots._plots._effects.designs import (
     design_sentences,
     designs_of,
     has_arms_in_title,
+    is_of_rates,
     kind_statements,
     named_outcome,
     ratio_title,
@@ -234,17 +235,13 @@ class ForestLayer(Layer[Effects]):
     def cases(self) -> list[ModelCases]:
         (result,) = self.results
         event = named_outcome(result.event, result._designs.values())
+        cases = ModelCases("", None, 0, event_name=event, has_rates=is_of_rates(result.measure))
         if total := _total_sample(result):
-            has_times = result.measure == "hazard ratio"
-            return [ModelCases("", total, dropped=0, event_name=event, has_times=has_times)]
+            return [cases._replace(sample=total)]
+        if _lacks_a_sample(result):  # so that one model's cases do not pass for those of all
+            return [cases]
         return [
-            ModelCases(
-                model or "",
-                design.sample,
-                design.dropped,
-                event_name=event,
-                has_times=design.has_times,
-            )
+            cases._replace(model=model or "", sample=design.sample, dropped=design.dropped)
             for model, design in result._designs.items()
         ]
 
@@ -302,6 +299,24 @@ def _total_sample(result: Effects) -> Sample | None:
     return Sample(*totals.pop()) if len(totals) == 1 else None
 
 
+def _lacks_a_sample(forest: Effects) -> bool:
+    """Whether some model's cases are unknown, or differ among the fits of its list."""
+    return any(design.sample is None for design in forest._designs.values())
+
+
+def _size_sentences(tr: Translator, forest: Effects) -> Iterator[str]:
+    """Give the number of cases behind each set of estimates, where they have no one number."""
+    for model, design in forest._designs.items():
+        sizes: tuple[int, ...] = design.case_range or ()
+        if design.sample is not None and design.sample.cases:
+            sizes = (design.sample.cases,)
+        counts = [tr.count(size) for size in dict.fromkeys(sizes)]
+        if counts:
+            count = tr.span(*counts) if len(counts) > 1 else counts[0]
+            estimates = _estimates_of(tr, model if len(forest._designs) > 1 else None)
+            yield tr("{} are based on {} observations.", estimates, count)
+
+
 def _partitions(result: Effects) -> list[list[Effect]]:
     """Return the sets of rows that should each count every case once."""
     if result._pooling is not None:
@@ -339,6 +354,8 @@ def _forest_records(
             cells[tr("Model")] = "" if row.estimate is None else str(models[row.series])
         for header in (*forest.left, *forest.right):
             cells[header] = row.texts.get(header, "")
+        if row.name == tr("Intercept") and "beta" in table.wanted:  # whose exponent is no ratio
+            cells |= {header: "" for header, key in forest.column_keys.items() if key == "ratio"}
         sample = None if forest.is_counted else row.sample
         yield Record(
             name,
@@ -387,6 +404,8 @@ def _forest_sentences(
     """
     designs = designs_of(forest)
     yield from dict.fromkeys(_model_sentences(tr, forest))
+    if _lacks_a_sample(forest):
+        yield from _size_sentences(tr, forest)
     yield from by_model(
         tr, [(model or "", design_sentences(tr, design)) for model, design in designs.items()]
     )

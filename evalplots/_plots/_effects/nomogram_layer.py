@@ -207,7 +207,7 @@ class NomogramLayer(Layer[Nomogram]):
                 design.sample,
                 design.dropped,
                 event_name=self._outcome,
-                has_times=design.has_times,
+                has_rates=bool(self.result.horizons),
             )
         ]
 

@@ -73,7 +73,7 @@ def _number(tr: Translator, value: float) -> str:
 
 
 def read_spline(term: str) -> Spline | None:
-    """Return the spline that a term is, or None if it is none, or has a function inside."""
+    """Return the spline that a term is, or None if it is no spline of one variable."""
     try:
         call = ast.parse(term, mode="eval").body
     except SyntaxError:  # as with a column's name in backticks
@@ -82,18 +82,25 @@ def read_spline(term: str) -> Spline | None:
         case ast.Call(ast.Name("bs" | "cr" as function), [variable, *values], keywords):
             nodes = dict(zip(_ARGUMENTS[function], values, strict=False))
             nodes |= {str(keyword.arg): keyword.value for keyword in keywords}
-            if any(isinstance(node, ast.Call) for node in ast.walk(variable)):
-                return None  # as in bs(log(x)), whose transformation must be named
         case _:
             return None
+    is_rescaled = _is_rescaled(variable) and "knots" not in nodes
+    if not (isinstance(variable, ast.Name) or is_rescaled):
+        return None  # as in bs(log(x)), whose transformation must be named
     try:
         arguments = {name: ast.literal_eval(node) for name, node in nodes.items()}
     except ValueError:
         return Spline(_NATURAL if function == "cr" else "a B-spline")
     spline = _spline_of(function, arguments)
-    if isinstance(variable, ast.Name):
-        return spline
-    return Spline(spline.kind, spline.df)  # its knots are on another scale than the variable's
+    return Spline(spline.kind, spline.df) if is_rescaled else spline
+
+
+def _is_rescaled(expression: ast.expr) -> bool:
+    """Whether an expression, such as ``age / 10``, only changes a variable's unit or origin."""
+    match expression:
+        case ast.BinOp(ast.Name(), ast.Add() | ast.Sub() | ast.Mult() | ast.Div(), ast.Constant()):
+            return True
+    return False
 
 
 def _spline_of(function: str, arguments: dict[str, Any]) -> Spline:

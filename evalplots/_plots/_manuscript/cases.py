@@ -218,7 +218,7 @@ def _described(tr: Prose, cohort: list[_Counted], states: Sequence[AxesState]) -
     if len(classes) == 1:
         return with_classes(tr, size, dict(*classes.values()))
     event_name = next((cases.event_name for cases in known if cases.event_name), "")
-    if event_name and all(cases.has_times for cases in known):
+    if event_name and all(cases.has_rates for cases in known):
         return with_event_count(tr, size, first.sample, event_name)
     samples = [with_outcome_named(tr, counted.sample) for counted in cohort]
     return with_events(tr, size, samples, event_name, unit=tr.subjects if has_clusters else None)

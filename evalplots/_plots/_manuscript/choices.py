@@ -89,7 +89,9 @@ def points_in(
     for layer in layers:
         is_of_detections = any(cases.noun == "images" for cases in layer.cases())
         within_one = {
-            cases.model for cases in layer.cases() if cases.sample and cases.sample.are_proportions
+            layer.model_of(cases.model) if layer.by is not None else cases.model
+            for cases in layer.cases()
+            if cases.sample and cases.sample.are_proportions
         }
         levels = () if layer.by is None else tuple(series.part for series in layer.series)
         for name, point in layer.points():

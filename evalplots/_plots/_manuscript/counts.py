@@ -59,7 +59,7 @@ def with_events(
 
 
 def with_event_count(tr: Translator, size: str, sample: Sample, event_name: str) -> str:
-    """Return `size` with a Cox model's events, whose percentage would ignore the censoring."""
+    """Return `size` with events that came over time, so that a percentage would mislead."""
     if sample.events is None:
         return size
     events = tr.count(sample.events)

@@ -145,7 +145,10 @@ def widening_sentences(
         else:
             yield tr("CIs at the threshold are widened to allow for its selection.")
     if any(map(is_test, widened)):
-        text = tr("P values at the threshold are corrected upwards for its choice.")
+        text = tr(
+            "P values at the threshold are corrected upwards for its choice, and cannot be "
+            "derived from the CIs."
+        )
         if any(is_test(each) and not is_widened(each) for each in proportions):
             text = tr("{}, {}", tr("In the data from which a threshold was chosen"), text)
         yield text

@@ -301,9 +301,9 @@ def _simultaneous_sentence(
         scope = "To allow for the choice of threshold"
 
     tests = [use for use in simultaneous if use.is_test]
-    what = "CIs and P values" if tests else "CIs"
+    what = "CIs and any P values" if tests else "CIs"
     if any(use.has_interval for use in tests):
-        what = "CIs (including those of differences) and P values"
+        what = "CIs (including those of differences) and any P values"
 
     metrics = metrics_of(tr, simultaneous)
     if _are_all_of_labels(simultaneous, uses):

@@ -59,9 +59,9 @@ def _of_one_repeat(tr: Translator, means: Sequence[Use], tests: Sequence[Use]) -
         return
 
     subjects = []
-    if limits_of_one and limits_of_one == skewed:
+    if limits_of_one == skewed:
         subjects.append(tr("this second CI"))
-    elif limits_of_one:
+    else:
         subjects.append(tr("the second CI for {}", which_metrics(tr, limits_of_one, skewed)))
     if tests_of_one and tests_of_one == tests:
         subjects.append(tr("the t tests"))

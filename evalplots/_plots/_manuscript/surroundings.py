@@ -41,11 +41,11 @@ def names_in_paper(states: Sequence[AxesState], around: Surroundings) -> dict[in
     Other figures' names count only if they leave no scores unnamed. Otherwise one model in two
     cohorts could read as two.
     """
-    own_names = names_by_checksum(states)
-    names = {**around.models, **own_names}
+    figure_names = names_by_checksum(states)
+    names = {**around.models, **figure_names}
     samples = [cases.sample for state in states for cases in cases_in(state) if cases.sample]
     checksums = {sample.checksum for sample in samples} - {None}
-    return names if checksums <= names.keys() else own_names
+    return names if checksums <= names.keys() else figure_names
 
 
 def named_outcomes(states: Sequence[AxesState]) -> list[Sample]:

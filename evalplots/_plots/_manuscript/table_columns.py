@@ -10,6 +10,7 @@ from typing import Any
 from evalplots._plots._manuscript.table_rows import Cell, Part, Row, cell_of, unify_headers
 from evalplots._plots._shared.estimates import Worded
 from evalplots._plots._shared.method_names import AGAINST_CHANCE
+from evalplots._plots._shared.prose import continued
 from evalplots._plots._shared.records import Cells
 from evalplots._plots._shared.translations import Translator
 from evalplots._validation import listing
@@ -99,9 +100,15 @@ def choose_columns(tr: Translator, rows: list[Row], columns: Mapping[str, str | 
 
 
 def _by_model(headers: list[str], models: Mapping[str, str]) -> list[str]:
-    """Return the headers with each model's side by side, after those that the models share."""
-    order = list(dict.fromkeys([None, *map(models.get, headers)]))
-    return sorted(headers, key=lambda header: order.index(models.get(header)))
+    """Return the headers with each model's side by side, where the first of any model's stood."""
+    of_models = [header for header in headers if header in models]
+    if not of_models:
+        return headers
+    order = list(dict.fromkeys(models[header] for header in of_models))
+    grouped = sorted(of_models, key=lambda header: order.index(models[header]))
+    start = headers.index(of_models[0])
+    later = [header for header in headers[start:] if header not in models]
+    return [*headers[:start], *grouped, *later]
 
 
 def _renamed(tr: Translator, headers: list[str], users_header: str | None) -> dict[str, str]:
@@ -160,7 +167,7 @@ def _no_such_column(key: str, available: list[str], rows: list[Row]) -> str:
             " For tests, pass reference= to compare_models, or reference_level= to plot_subgroups."
             ' For the AUC against 0.5, use "p_auc".'
         )
-    elif metric is None:
+    elif metric is None and key not in (*_HEADERS, "n") and rows[0].record.subject == "Model":
         hint = ' Metrics go by their names in compare_models, such as "npv" and "lr_positive".'
     return f"columns has {key!r}, which no row has.{hint} The table has {listing(available, 30)}."
 
@@ -203,7 +210,10 @@ def _under_name(tr: Translator, header: str, cell: Cell, key: str) -> tuple[str,
         return header.replace(tr.metric(built_in(metric.name)), tr.metric(metric)), cell
     if cell.metric.label not in (built_in(metric.name).label, *dict(metric.synonyms).values()):
         return header, cell
-    return header.replace(tr.metric(cell.metric), tr.metric(metric)), cell._replace(metric=metric)
+    old, new = tr.metric(cell.metric), tr.metric(metric)
+    if old not in header:  # as in "Difference in recall"
+        old, new = continued(old), continued(new)
+    return header.replace(old, new), cell._replace(metric=metric)
 
 
 def _is_meant(tr: Translator, row: Row, header: str, key: str) -> bool:

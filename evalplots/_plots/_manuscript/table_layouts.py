@@ -103,7 +103,9 @@ def _grid_of_models(tr: Translator, rows: list[Row], headers: list[str]) -> Grid
 def _corner(tr: Translator, rows: list[Row]) -> str:
     """Return the header of the rows' names: what kind of thing they are."""
     subjects = dict.fromkeys(row.record.subject for row in rows)
-    are_by_cohort = all(_is_of_cohort(row) for row in rows)
+    variables = {row.part.layer.by for row in rows}
+    levels = [row.record.level for row in rows]
+    are_by_cohort = all(by is not None and are_cohorts(by, levels) for by in variables)
     if not are_by_cohort and list(subjects) != ["Model"]:
         return " / ".join(map(tr, subjects))
     models = [_model_of(row) for row in rows]
@@ -112,12 +114,6 @@ def _corner(tr: Translator, rows: list[Row]) -> str:
     if (are_by_cohort and not any(models)) or all(map(is_cohort, row_names(tr, rows))):
         return tr("Cohort")
     return tr("Model")
-
-
-def _is_of_cohort(row: Row) -> bool:
-    """Whether a row is of one level of by=, and that is a data set."""
-    variable = row.part.layer.by
-    return variable is not None and are_cohorts(variable, [row.record.level])
 
 
 def _grid_of_metrics(tr: Translator, rows: list[Row], headers: list[str]) -> Grid:

@@ -61,13 +61,13 @@ def _text(
     points = with_origins(points, among=with_choosers(points, elsewhere))
 
     sentences = list(remarks)
+    are_several = sum(source.has_tests for source in sources.values()) > 1
     for part, source in sources.items():
-        sentences += p_value_sentences(tr, part.layer, source.estimates)
+        on_tests = p_value_sentences(tr, part.layer, source.estimates)
+        sentences += map(in_plural, on_tests) if are_several else on_tests
     if _is_at_threshold(tr, grid, estimates):
         sentences += _on_thresholds(tr, grid, points)
     sentences += widening_sentences(tr, estimates, points)
-    if len(sources) > 1:  # each of which may have one P value
-        sentences = [in_plural(text) if "P value" in text else text for text in sentences]
     text = without_citations(joined(tr, dict.fromkeys(sentences)))
     return as_typed(joined(tr, [text, _abbreviations(tr, grid, text, sources)]))
 

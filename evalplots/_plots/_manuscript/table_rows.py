@@ -218,7 +218,7 @@ def align_thresholds(tr: Translator, rows: list[Row]) -> None:
     cuts = [(row, header, cell) for row in rows for header, cell in row.cells.items() if cell.point]
     is_signed = any(cell.text.startswith("≤") for _, _, cell in cuts)
     for ax in dict.fromkeys(cell.part.ax for _, _, cell in cuts):
-        in_panel = [cut for cut in cuts if cut[2].part.ax is ax]
+        in_panel = [(row, header, cell) for row, header, cell in cuts if cell.part.ax is ax]
         points = [cell.point for _, _, cell in in_panel if cell.point]
         texts = cut_column(tr, points, signed=is_signed)
         for (row, header, cell), text in zip(in_panel, texts, strict=True):

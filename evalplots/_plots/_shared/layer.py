@@ -54,7 +54,7 @@ class ModelCases(NamedTuple):
     dropped: int  # the number of rows left out for a missing value
     noun: str = ""  # for what is counted, in English, if the plot knows it
     event_name: str = ""  # of a fitted model, whose sample has no name for its events
-    has_times: bool = False  # whether that model is of times to the event, as a Cox model is
+    has_rates: bool = False  # whether that model's events are over time, and no share of its cases
     objects: int | None = None  # the true ones in a detector's images
     classes: tuple[tuple[str, float], ...] = ()  # each one's name and size, if there are several
 

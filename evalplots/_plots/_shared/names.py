@@ -72,11 +72,10 @@ _SURE_ADJECTIVE_ENDINGS = ("omic", "omics", "ical", "etic", "tional", "ative", "
 _UNIT = (
     r"[A-Za-zµμ]{0,4}(?:g|mol|U|Eq|L|m|copies|cells)/(?:\d*[a-zµμ]|L)\S*"  # mAU/mL, but not PET/CT
     r"|[×x]? ?10\S*/L|mmHg|[mcµμ]m[²³]?|m[Ls]|kg|kPa|HU|%|years|months|weeks|days|岁"
-    r"|s|seconds|minutes|h|hours|bpm|/min|mm/h|[cm]?m/s|fL|[mµμp]?g|dB|°C|℃|points"
+    r"|s|seconds|min|minutes|h|hours|bpm|/min|mm/h|[cm]?m/s|fL|[mµμp]?g|dB|°C|℃|points"
     r"|mL/min/1\.73 ?m[²2]|cmH[2₂]O|秒|分|次/分|次/min|天|小[时時]"
 )
-# "PT(s)" has a unit, and "Node(s)" has none.
-_WITH_UNIT = re.compile(rf"(?!.*[a-z]\(s\))(?P<name>.+?) ?[(（](?P<unit>{_UNIT})[)）]")
+_WITH_UNIT = re.compile(rf"(?P<name>.+?) ?[(（](?P<unit>{_UNIT})[)）]")
 _LONGEST_SYMBOL = 3  # such as "Hb" or "Plt"
 _NETWORKS = ("ANN", "CNN", "DNN", "LSTM", "MLP", "RNN")
 BARE_OUTCOMES = (  # names of a column or a value, which do not say what the outcome is
@@ -182,9 +181,15 @@ def variables_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
 def split_unit(name: str) -> tuple[str, str]:
     """Split a marker's name such as "CRP (mg/L)" from its unit, which is "" if there is none."""
     parts = _WITH_UNIT.fullmatch(name)
-    if parts is None:
+    if parts is None or _is_no_unit(name):
         return name, ""
     return parts["name"], re.sub("^[×x]? ?(?=10)", "× ", parts["unit"])  # as in 6.1 × 10⁹/L
+
+
+def _is_no_unit(name: str) -> bool:
+    """Whether a name's last bracket is a plural's or a minimum's, as in "Node(s)", and no time."""
+    is_in_doubt = re.search(r"(?:[a-z]\(s|[(（]min)[)）]$", name)
+    return bool(is_in_doubt) and not re.search("(?i)time|duration|时间|時間", name)
 
 
 def is_proper(text: str) -> bool:

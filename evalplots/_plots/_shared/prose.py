@@ -12,6 +12,7 @@ from evalplots._plots._shared.names import (
     in_lower_case,
     is_proper,
     is_symbol,
+    name_in_prose,
     names_in_prose,
     needs_article,
     split_unit,
@@ -41,6 +42,7 @@ _MEASURE_WORDS = {  # of Chinese, each with the endings of the nouns that take i
     "张": "片",
     "次": "测量 測量 测定 測定 读数 讀數 检查 檢查 住院 就诊 就診",
 }
+_NAMED_COHORT = re.compile(r"(?![Tt]he |[Oo]ur )\S+(?: \S+)? (?:cohort|data ?set)")  # GBSG cohort
 _ONLY = re.compile(r"^(\S+) only$")  # as in "Stage only", beside a "Full model"
 _TRADITIONAL = {"个": "個", "张": "張", "只": "隻"}
 _MAY_NAME_A_MODEL = ("train", "test", "testing", "internal", "external")
@@ -278,6 +280,8 @@ def metric_in_prose(tr: Translator, metric: Metric | str) -> str:
 
 def cohort_in_prose(tr: Translator, name: str) -> str:
     """Return words for the rows of a level, such as "the development cohort" for "Development"."""
+    if tr.lang == "en" and not _is_plain_cohort(name) and _NAMED_COHORT.fullmatch(name):
+        return f"the {name_in_prose(tr, name)}"
     if tr.lang != "en" or not _is_plain_cohort(name):
         return name
     words = ["training" if word == "train" else word for word in name.casefold().split()]
@@ -308,16 +312,20 @@ def cohorts_in_prose(tr: Translator, names: Iterable[str]) -> str:
 
 def is_cohort(name: str) -> bool:
     """Whether a level's name is that of a data set, such as "Validation", and not a subgroup's."""
-    return _is_plain_cohort(name) or name.endswith(_CHINESE_COHORT_ENDINGS)
+    is_named = bool(_NAMED_COHORT.fullmatch(name)) or name.endswith(_CHINESE_COHORT_ENDINGS)
+    return is_named or _is_plain_cohort(name)
 
 
 def are_cohorts(variable: str, levels: Iterable[str]) -> bool:
     """Whether a variable's levels are data sets, as their names or its own name may show."""
     if variable.casefold() in ("cohort", "dataset", "data set", *_CHINESE_COHORT_NOUNS):
         return True
-    # The levels of "fixation" may be "Internal" and "External", so its name must say little.
-    is_bare = variable.casefold() in (*_COHORT_NOUNS, "split", "subset") or len(variable) < 2
-    return is_bare and all(map(is_cohort, levels))
+    levels = list(levels)
+    # "Internal" and "External" may as well be the levels of "Fixation".
+    are_in_doubt = all(level.casefold() in ("internal", "external", "temporal") for level in levels)
+    if are_in_doubt and variable.casefold() not in ("", *_COHORT_NOUNS):
+        return False
+    return all(map(is_cohort, levels))
 
 
 def by_level(tr: Translator, subject: str, variable: str, levels: Iterable[str]) -> str:

@@ -66,7 +66,7 @@ _EVENT_FREE = replace(_SURVIVAL, label="Event-free probability")
 _INCIDENCE = Metric("incidence", "Cumulative incidence", better="lower", printed_as="proportion")
 _MEDIAN = Metric("median", "Median time to event", bounds=(0, math.inf))
 _TESTS = {"log-rank": ("the log-rank test", "Mantel, 1966"), "Gray": ("Gray's test", "Gray, 1988")}
-_DAYS_IN_A_YEAR = 365  # a longer follow-up is not counted in years or months
+_YEARS_OR_MONTHS = (2, 365)  # the usual range of the longest follow-up, in those units
 _SCORE_NOUNS = (" score", " index", " signature", "评分", "評分", "指数", "指數")
 _QUANTILES = {2: "the median", 3: "the tertiles", 4: "the quartiles", 5: "the quintiles"}
 
@@ -182,10 +182,7 @@ class SurvivalLayer(Layer[Survival]):
         self, tr: Translator, curve: SurvivalCurve, *, names_unit: bool = False
     ) -> dict[str, Any]:
         """Return a curve's median by its header, with "NR" for what is not reached."""
-        longest = max(other.time[-1] for other in self.result.curves.values())
-        decimals = max(2 - math.floor(math.log10(longest or 1)), 0)
-        if longest < _DAYS_IN_A_YEAR and min(self.result.median.values()) >= 1:
-            decimals = 1  # as papers give years and months, and alike for the cohorts of a table
+        decimals = self._median_decimals
 
         def written(time: float) -> str:
             return tr.count(time, decimals) if math.isfinite(time) else "NR"
@@ -197,6 +194,19 @@ class SurvivalLayer(Layer[Survival]):
             name = tr("{}, {}", name, tr.time_unit(self.unit))
         header = tr.header(name, self.result._confidence.level)
         return {header: Worded(text, self._median_metric, median)}
+
+    @property
+    def _median_decimals(self) -> int:
+        """The decimals of the medians, of which the shortest keeps two significant digits."""
+        longest = max(curve.time[-1] for curve in self.result.curves.values())
+        decimals = 2 - math.floor(math.log10(longest or 1))
+        low, high = _YEARS_OR_MONTHS
+        if low <= longest < high:
+            decimals = 1  # as papers give those, and alike for the cohorts of one table
+        shortest = min(self.result.median.values())
+        if 0 < shortest < 1:
+            decimals = max(decimals, 1 - math.floor(math.log10(shortest)))
+        return max(decimals, 0)
 
     @property
     def _median_metric(self) -> Metric:
@@ -303,6 +313,10 @@ class SurvivalLayer(Layer[Survival]):
             median = continued(tr.metric(self._median_metric))
             yield tr("The key gives the number of events and the {}.", median)
         if self.shows_intervals(state):
+            if self.result.test == "log-rank":
+                yield tr("The P value is from the log-rank test.")
+            elif self.result.test == "Gray":
+                yield tr("The P value is from Gray's test.")
             yield from self._number_sentences(tr, [estimate for _, estimate in self.estimates])
 
     def _quantity_in_key(self, tr: Translator, state: AxesState) -> str:
@@ -384,12 +398,8 @@ class SurvivalLayer(Layer[Survival]):
         return tr("{0} of {1}", quantiles, score)
 
     def _number_sentences(self, tr: Translator, shown: list[Estimate]) -> Iterator[str]:
-        """Say what the P value tests, and why some of the estimates `shown` are missing."""
+        """Say whom the test leaves out, and why some of the estimates `shown` are missing."""
         result = self.result
-        if result.test == "log-rank":
-            yield tr("The P value is from the log-rank test.")
-        elif result.test == "Gray":
-            yield tr("The P value is from Gray's test.")
         if result.test and None in result.curves:
             yield tr("Those whose group is missing were left out of the test.")
         if any(map(math.isnan, shown)):
@@ -505,6 +515,9 @@ class SurvivalLayer(Layer[Survival]):
             yield tr("Median times are in {}.", self.unit)
         yield from self._group_sentences(tr)
         values = [value for horizon in result._horizons for value in result.at(horizon).values()]
+        if result.test:  # whose P value stands in the first group's row
+            test = tr(_TESTS[result.test][0])
+            yield tr("P is from {}, across all groups.", test)
         yield from self._number_sentences(tr, values)
 
 

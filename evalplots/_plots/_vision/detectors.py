@@ -507,7 +507,7 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
             )
             background = tr.plain(NEAR)
             yield tr(sentence, tr.span(background, iou), background)
-        yield tr("Missed objects exclude those found with the wrong class or place.")
+        yield tr("Missed objects exclude those counted as classification or localisation errors.")
 
     def _count_sentences(self, tr: Translator, errors: DetectionErrors) -> Iterator[str]:
         """Say from which score one detector's errors are counted, unless each has its own."""

@@ -32,6 +32,7 @@ class Design:
 
     sample: Sample | None = None
     dropped: int = 0
+    case_range: tuple[int, int] | None = None  # of a list's fits, where they have no one sample
     strata: tuple[str, ...] = ()  # the variables' names, if the library keeps them
     variables: tuple[str, ...] = ()  # all of them, also those that are not drawn
     products: tuple[tuple[str, ...], ...] = ()  # the variables of each interaction
@@ -48,11 +49,6 @@ class Design:
     kind: str = ""  # such as "logistic regression", if it has a usual name
     ties: str = ""  # whose method a Cox model has for equal times: "Efron" or "Breslow"
     libraries: tuple[str, ...] = ()  # that fitted it, by the names of their packages
-
-    @property
-    def has_times(self) -> bool:
-        """Whether its outcome is a time to an event."""
-        return self.kind == "Cox regression"
 
     @property
     def outcome_keys(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -166,7 +166,7 @@ def _of_list(fits: Any, name: str | None, options: ModelOptions) -> Effects:
     samples = {
         (design.sample, design.dropped, design.strata, design.is_stratified) for design in designs
     }
-    design = designs[0] if len(samples) == 1 else Design()
+    design = designs[0] if len(samples) == 1 else Design(case_range=_case_range(designs))
     design = replace(design, kind=shared_kind(designs), ties=shared_ties(designs))
     design = replace(design, variables=tuple(variables), fits=len(fits))
     products = tuple(product for each in designs for product in each.products)
@@ -418,3 +418,9 @@ def _read_arms(text: str | None) -> tuple[str, str] | None:
         return None
     exposed, _, unexposed = text.partition("|")
     return unexposed.strip(), exposed.strip()
+
+
+def _case_range(designs: Iterable[Design]) -> tuple[int, int] | None:
+    """Return the fewest and the most cases that these fits have, if all are known."""
+    sizes = [design.sample.cases or 0 if design.sample else 0 for design in designs]
+    return (min(sizes), max(sizes)) if all(sizes) else None
