@@ -129,9 +129,8 @@ def test_repeats_of_a_few_errors_get_the_logit_interval_of_one_repeat():
     low, _ = expit(stats.t(4, logit(mean), error / mean / (1 - mean)).interval(0.95))
     assert ep.results(ax)[0].scores["model"]["roc_auc"].low == pytest.approx(low)
     assert (
-        "a second CI for the AUC was computed on the logit scale, and the outer limits of the two "
-        "were reported. To avoid understating the variance, this second CI used the variance "
-        "correction and degrees of freedom of a single 5-fold cross-validation."
+        "CIs for the AUC were widened to include a logit-scale interval calculated as for a single "
+        "5-fold cross-validation."
     ) in ep.methods(ax)
 
 

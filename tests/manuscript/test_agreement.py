@@ -456,9 +456,9 @@ def test_a_splitter_names_the_folds_of_results_that_have_their_indices():
 
 def test_a_forest_names_the_variables_that_have_the_counts_of_all():
     rossi = load_rossi().assign(aid=lambda frame: frame.fin.map({0: "No", 1: "Yes"}))
-    ax = ep.plot_odds_ratio(smf.logit("arrest ~ aid + age", rossi).fit(disp=0))
-    assert "For age, the counts are of all observations in the model." in ep.caption(ax)
-    assert "the counts" not in ep.table(ax, columns=["ratio"]).attrs["note"]
+    ax = ep.plot_odds_ratio(smf.logit("arrest ~ aid + age + wexp", rossi).fit(disp=0))
+    assert "For wexp, Events/N counts the exposed and the unexposed together." in ep.caption(ax)
+    assert "unexposed" not in ep.table(ax, columns=["ratio"]).attrs["note"]
 
 
 def test_a_table_of_several_horizons_has_counts_only_at_those():
@@ -564,3 +564,12 @@ def test_a_chinese_legend_has_one_name_for_a_models_probabilities():
     ep.plot_roc(Y, FULL, by=np.where(IS_EARLY, "训练集", "测试集"), ax=left, **options)
     ep.plot_confusion_matrix(Y[~IS_EARLY], FULL[~IS_EARLY], ax=right, **options)
     assert ep.caption(figure).count("判为阳性") == 1
+
+
+def test_a_legend_says_that_intervals_allow_for_clusters_only_if_it_shows_some():
+    patients = np.arange(len(Y)) // 2
+    subjects = ("eyes", "patients")
+    ax = ep.plot_roc(Y, FULL, groups=patients, ax=new_axes())
+    assert "allow for clustering within patients." in ep.caption(ax, subjects=subjects)
+    bare = ep.plot_roc(Y, FULL, groups=patients, ci=None, ax=new_axes())
+    assert "allow for" not in ep.caption(bare, subjects=subjects)

@@ -374,8 +374,8 @@ def test_one_repeat_is_claimed_only_for_the_tests_that_count_one():
     methods = [ep.results(ax)[0].difference(name, "A", "auc").method for name in "BC"]
     assert ["one repeat" in method for method in methods] == [False, True]
     assert (
-        "this second CI and the t tests of the AUC of C used the variance correction and degrees "
-        "of freedom of a single 5-fold cross-validation."
+        "a single 5-fold cross-validation were used to compare the AUC of C (where errors were "
+        "few); the other comparisons counted all repeats."
     ) in ep.methods(ax)
 
     shuffles = ShuffleSplit(15, test_size=0.3, random_state=0)
@@ -620,7 +620,8 @@ def test_class_proportions_are_mentioned_only_under_stratified_folds(splitter, i
     scores = {"A": {"test_f1": f1[0]}, "B": {"test_f1": f1[1]}}
     text = ep.methods(ep.plot_cv_scores(scores, cv=cv, reference="A", ci=None))
     assert "a single 5-fold cross-validation" in text
-    assert ("conditional on the class proportions" in text) == is_named
+    assert ("(which can depend on the class proportions)" in text) == is_named
+    assert ("(where errors were few)" in text) != is_named
 
 
 def test_separate_fits_and_cohorts_are_not_called_one_model():

@@ -59,7 +59,6 @@ from evalplots.metrics._effects.fit import libraries_of
 from evalplots.metrics._effects.rows import Effect, confidence_level_of
 from evalplots.metrics._effects.sources import of_table
 
-_MOST_NAMED = 3  # of the variables whose counts are those of the whole sample
 _COCHRAN = "Cochran, 1954"
 _ABSENT_AND_PRESENT = {
     *(("0", "1"), ("0.0", "1.0"), ("false", "true"), ("no", "yes"), ("n", "y")),
@@ -566,17 +565,15 @@ def _pooling_statements(tr: Translator, result: Effects) -> Iterator[Statement]:
 
 
 def _on_whole_counts(tr: Translator, forest: Effects) -> Iterator[str]:
-    """Name the variables that have the counts of all cases, if others have each level's."""
-    is_of_one_fit = not (forest._arms or forest.interactions or forest._pooling)
+    """Name the 0/1 variables, whose counts could pass for a level's beside those of real levels."""
+    if forest._arms or forest.interactions or forest._pooling or forest.measure == "rate ratio":
+        return
     are_counted = all(row.n is not None and row.events is not None for row in forest.rows)
-    if not (is_of_one_fit and are_counted) or forest.measure == "rate ratio":
-        return
-    whole = [row for row in forest.rows if row.reference is None and len(row._parts) < 2]
-    if not whole or all(row.reference is None for row in forest.rows):
-        return
-    names = list(dict.fromkeys(row.name for row in whole))
-    which = variables_in_words(tr, names) if len(names) <= _MOST_NAMED else tr("numeric variables")
-    yield tr("For {}, the counts are of all observations in the model.", which)
+    has_levels = any(row.reference is not None for row in forest.rows)
+    indicators = [row.name for row in forest.rows if row.reference is None and row.reference_n]
+    if are_counted and has_levels and indicators:
+        names = variables_in_words(tr, list(dict.fromkeys(indicators)))
+        yield tr("For {}, Events/N counts the exposed and the unexposed together.", names)
 
 
 def _shows_interacting_main_effect(forest: Effects) -> bool:

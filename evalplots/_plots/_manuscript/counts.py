@@ -64,7 +64,9 @@ def with_event_count(tr: Translator, size: str, sample: Sample, event_name: str)
         return size
     events = tr.count(sample.events)
     if tr.lang == "en":  # where the panel's opening has just named the event
-        return tr("{} ({})", size, tr("{} events", events))
+        is_plural = sample.events != 1
+        noun = "deaths" if is_any_death(event_name) and is_plural else "events"
+        return f"{size} ({events} {noun})"
     return tr("{0}, including {2} ({1} events)", size, events, event_name)
 
 

@@ -97,6 +97,8 @@ def _what_is_compared(
     if metric and tr.lang.startswith("zh") and count == len(others) <= _MOST_NAMED:
         sentence = "P values compare the {2} of {1} with that of {0}"
         return tr(sentence, model, models_in_prose(tr, others), metric)
+    if metric == "AUC" and count == len(others) == 1:
+        return tr("The P value compares the two AUCs")
     if metric and count == 1:
         return tr("The P value compares the {1} with that of {0}", model, continued(metric))
     if metric:

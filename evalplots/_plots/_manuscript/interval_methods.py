@@ -17,19 +17,22 @@ from evalplots._plots._manuscript.uses import (
     split_scope,
     uses_in,
 )
-from evalplots._plots._shared.citations import cited
+from evalplots._plots._shared.citations import adapted, cited
 from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.method_names import (
     CENSORING,
     CLUSTERED,
     EXACT_JACKKNIVES,
     FIXED_CENSORING,
+    HALF_SAMPLES,
+    METHODS,
+    SATTERTHWAITE,
     SIMULTANEOUS,
     WEIGHTED,
     in_words,
 )
 from evalplots._plots._shared.names import names_in_prose
-from evalplots._plots._shared.prose import Prose, clauses, continued, listed, without_stop
+from evalplots._plots._shared.prose import Prose, clauses, continued, either, listed, without_stop
 from evalplots._plots._shared.translations import Translator
 from evalplots._stats.area_variance import MOST_RECOMPUTED
 
@@ -134,9 +137,42 @@ def amendment_statements(
         widened = [use for use in intervals if use.method.widened_to]
         if widened and topic != Topic.AVERAGES:
             yield Statement(topic, _widening_sentence(tr, intervals, sources))
+    yield from _of_half_samples(tr, uses)
+    yield from _of_satterthwaite(tr, uses)
     for text in _of_choice(tr, sources, uses):
         has_tests = any(use.is_test and use.is_at_threshold for use in uses)
         yield Statement(Topic.AMENDMENTS if has_tests else Topic.CLASSIFICATION, text)
+
+
+def _of_half_samples(tr: Translator, uses: Sequence[Use]) -> Iterator[Statement]:
+    """Say where the effective sample size of a detector's intervals comes from."""
+    counts = dict.fromkeys(use.resamples for use in uses if use.method.base == HALF_SAMPLES)
+    if counts:
+        sentence = (
+            "That sample size, and a bias by which the CIs were widened, were estimated from {} "
+            "random half-samples of the images"
+        )
+        text = tr(sentence, either(tr, map(tr.count, counts)))
+        yield Statement(Topic.DETECTION, tr("{}.", adapted(text, "Politis & Romano, 1994")))
+
+
+def _of_satterthwaite(tr: Translator, uses: Sequence[Use]) -> Iterator[Statement]:
+    """Say once which intervals and tests have Satterthwaite's degrees of freedom."""
+    with_it = [use for use in uses if SATTERTHWAITE in use.method.base]
+    intervals = [use for use in with_it if not use.is_test]
+    tests = [use for use in with_it if use.is_test]
+    which = []
+    if intervals:
+        which.append(tr("the CIs of {}", metrics_of(tr, intervals)))
+    if tests and tests == [use for use in uses if use.is_test]:
+        which.append(tr("these tests"))
+    elif tests:
+        which.append(tr("the tests of {}", metrics_of(tr, tests)))
+    if which:
+        words, sources, _ = METHODS[SATTERTHWAITE]
+        method = adapted(tr(words), *sources)
+        text = tr("Degrees of freedom for {} were from {}.", listed(tr, which), method)
+        yield Statement(Topic.AMENDMENTS if tests else max(use.topic for use in with_it), text)
 
 
 def _widening_sentence(tr: Translator, intervals: Sequence[Use], sources: Sequence[Source]) -> str:
@@ -198,9 +234,14 @@ def _why_widened(tr: Translator, widened: Sequence[Use], has_plain: bool) -> str
         return tr("Where an estimate was close to 1 for its sample size")
     if not are_of_areas:
         return tr("Where an estimate rested on few errors")
+    are_over_time = all(use.is_over_time for use in widened)
+    if are_over_time and any(use.is_high for use in widened):
+        return tr(
+            "At those times on the curve with few events or non-events, or an estimate near 1"
+        )
     if any(use.is_high for use in widened):
         return tr("Where an estimate was near 1, or events or non-events were few")
-    if all(use.is_over_time for use in widened):
+    if are_over_time:
         return tr("At horizons with few events or non-events")
     return tr("Where events or non-events were few")
 

@@ -6,10 +6,12 @@ from typing import Any
 from evalplots._canvas.elements.roles import artists_of
 from evalplots._canvas.state import AxesState
 from evalplots._plots._manuscript.inference import Estimates, p_value_sentences
-from evalplots._plots._manuscript.panels import named_layers
+from evalplots._plots._manuscript.panels import estimates_shown, named_layers
 from evalplots._plots._shared.estimates import shared_level
 from evalplots._plots._shared.layer import Layer, can_be_seen
+from evalplots._plots._shared.method_names import CLUSTERED
 from evalplots._plots._shared.prose import (
+    Prose,
     by_level,
     by_model,
     joined,
@@ -106,6 +108,18 @@ def details(tr: Translator, state: AxesState, every_estimate: Estimates) -> Iter
             for sentence in of_tests:
                 yield sentence if len(layers) == 1 else _for_tested_models(tr, layer, sentence)
         yield from layer.closing_sentences(tr, state)
+    if _allows_for_clusters(layers, state):
+        clusters = tr.names.clusters if isinstance(tr, Prose) else None
+        clustering = tr("clustering within {}", clusters) if clusters else tr("clustering")
+        yield tr("The intervals allow for {}.", clustering)
+
+
+def _allows_for_clusters(layers: list[Layer[Any]], state: AxesState) -> bool:
+    """Whether a panel shows intervals, and all of them allow for clusters."""
+    shown = [*estimates_shown(state)]
+    shown += [pair for layer in layers for pair in layer.banded_estimates(state)]
+    methods = [str(estimate.method) for _, estimate in shown if estimate.has_interval]
+    return bool(methods) and all(CLUSTERED in method for method in methods)
 
 
 def count_circles(state: AxesState) -> int:

@@ -8,16 +8,9 @@ from evalplots._plots._shared.method_names import ONE_REPEAT
 from evalplots._plots._shared.prose import listed
 from evalplots._plots._shared.translations import Translator
 
-_FOR_SKEWNESS = (
-    "To allow for skewness, a second CI for {} was computed on {}, and the outer limits of the "
-    "two were reported."
-)
-_FOR_FEW_ERRORS = (
-    "To avoid understating the variance, {} used the variance correction and degrees of freedom "
-    "of {}."
-)
-_OF_TESTS_ALONE = (
-    "Tests of {} conservatively used the variance correction and degrees of freedom of {}"
+_OF_ONE_REPEAT = (
+    "Because counting every repeat can make a test too liberal, the variance correction and "
+    "degrees of freedom of {} were used to compare {}"
 )
 
 
@@ -26,48 +19,47 @@ def split_statements(tr: Translator, uses: Sequence[Use]) -> Iterator[Statement]
     over_splits = [use for use in uses if is_over_splits(use)]
     means = [use for use in over_splits if use.level and not use.is_test]
     tests = [use for use in over_splits if use.is_test]
-    topic = Topic.TESTS if tests else Topic.AVERAGES
-    for text in (*_of_skewed_means(tr, means), *_of_one_repeat(tr, means, tests)):
-        yield Statement(topic, text)
+    for text in _of_skewed_means(tr, means):
+        yield Statement(Topic.AVERAGES, text)
+    for text in _of_one_repeat(tr, tests):
+        yield Statement(Topic.TESTS, text)
 
 
 def _of_skewed_means(tr: Translator, means: Sequence[Use]) -> Iterator[str]:
     """Say which means have intervals that also hold limits from another scale."""
-    for prefix, scale in (("logit ", "the logit scale"), ("log ", "the log scale")):
-        widened = [use for use in means if _skewed_method(use).startswith(prefix)]
-        if widened:
-            yield tr(_FOR_SKEWNESS, which_metrics(tr, widened, means), tr(scale))
+    by_method: dict[str, list[Use]] = {}
+    for use in means:
+        for method in use.method.widened_to[:1]:
+            by_method.setdefault(method, []).append(use)
+    for method, widened in by_method.items():
+        if not method.startswith(("logit ", "log ")):
+            continue
+        is_logit = method.startswith("logit ")
+        interval = tr("a logit-scale interval" if is_logit else "a log-scale interval")
+        if method.endswith(ONE_REPEAT):
+            interval = tr("{} calculated as for {}", interval, _one_repeat_in_words(tr, widened))
+        sentence = "To allow for skewness, CIs for {} were widened to include {}."
+        yield tr(sentence, which_metrics(tr, widened, means), interval)
 
 
-def _skewed_method(mean: Use) -> str:
-    """Return the method to which a mean's interval is widened, or ""."""
-    return next(iter(mean.method.widened_to), "")
-
-
-def _of_one_repeat(tr: Translator, means: Sequence[Use], tests: Sequence[Use]) -> Iterator[str]:
-    """Say which limits and tests count only one repeat of a cross-validation, if any do."""
-    skewed = [use for use in means if _skewed_method(use)]
-    limits_of_one = [use for use in skewed if _skewed_method(use).endswith(ONE_REPEAT)]
-    tests_of_one = [use for use in tests if ONE_REPEAT in use.method.allowances]
-    if not (limits_of_one or tests_of_one):
+def _of_one_repeat(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
+    """Say which tests count only one repeat of a cross-validation, and why, if any do."""
+    of_one = [use for use in tests if ONE_REPEAT in use.method.allowances]
+    if not of_one:
         return
-    repeat = _one_repeat_in_words(tr, [*limits_of_one, *tests_of_one])
-
-    if not limits_of_one:
-        text = tr(_OF_TESTS_ALONE, which_metrics(tr, tests_of_one, tests), repeat)
-        yield tr("{}; the CIs of the means used all repeats." if means else "{}.", text)
-        return
-
-    subjects = []
-    if limits_of_one == skewed:
-        subjects.append(tr("this second CI"))
-    else:
-        subjects.append(tr("the second CI for {}", which_metrics(tr, limits_of_one, skewed)))
-    if tests_of_one and tests_of_one == tests:
-        subjects.append(tr("the t tests"))
-    elif tests_of_one:
-        subjects.append(tr("the t tests of {}", which_metrics(tr, tests_of_one, tests)))
-    yield tr(_FOR_FEW_ERRORS, listed(tr, subjects), repeat)
+    by_reason: dict[str, list[Use]] = {}
+    for use in of_one:
+        reason = "where errors were few"
+        if use.may_fix_proportions:
+            reason = "which can depend on the class proportions"
+        by_reason.setdefault(reason, []).append(use)
+    which = [
+        tr("{} ({})", which_metrics(tr, uses, tests), tr(reason))
+        for reason, uses in by_reason.items()
+    ]
+    text = tr(_OF_ONE_REPEAT, _one_repeat_in_words(tr, of_one), listed(tr, which))
+    has_others = len(of_one) < len(tests)
+    yield tr("{}; the other comparisons counted all repeats." if has_others else "{}.", text)
 
 
 def _one_repeat_in_words(tr: Translator, uses: Sequence[Use]) -> str:

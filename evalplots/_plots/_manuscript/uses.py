@@ -22,6 +22,7 @@ from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import Comparison, Difference
 from evalplots.metrics._comparison.declarations import declared
 from evalplots.metrics._comparison.kinds.base import Metric, ModelMetric
+from evalplots.metrics._comparison.metric_names import depends_on_prevalence
 
 _RESAMPLED = re.compile(r"bootstrap(?! \(large-sample)|half-samples of images")
 _T_TESTS = (
@@ -62,6 +63,7 @@ class Use(NamedTuple):
     df_rule: str  # what limits a t test's degrees of freedom; "" if they are the usual ones
     df: float | None  # of a t test
     rarer_outcome: str  # the positive class's name, if it is the smaller class; or else ""
+    may_fix_proportions: bool  # whether its folds may fix class proportions that its metric needs
     folds: int | None  # of each repeat, if its splits are known to be folds
     resamples: int  # 0 for a method that draws none
 
@@ -124,6 +126,7 @@ def _uses_of(source: Source, names: Mapping[str, str]) -> Iterator[Use]:
             df_rule=_df_rule(source.layer) if parts.base in _T_TESTS else "",
             df=estimate._df if isinstance(estimate, Difference) else None,
             rarer_outcome=rarer_outcome,
+            may_fix_proportions=_may_fix_proportions(metric, source.layer),
             folds=source.layer.results[0]._fold_count if source.has_splits else None,
             resamples=source.layer.results[0]._confidence.n_boot if is_resampled else 0,
         )
@@ -135,6 +138,12 @@ def _topic_of_inference(metric: Metric, source: Source) -> Topic:
         return Topic.AVERAGES
     topic = topic_of(metric, source.layer)
     return Topic.SUMMARIES if topic == Topic.SEGMENTATION else topic
+
+
+def _may_fix_proportions(metric: Metric, layer: Layer[Any]) -> bool:
+    """Whether a metric may depend on class proportions, and its splits may be stratified."""
+    may_be_stratified = getattr(layer.results[0], "is_stratified", False) is not False
+    return may_be_stratified and depends_on_prevalence(metric.name)
 
 
 def _rarer_outcome(samples: Sequence[Sample]) -> str:

@@ -137,12 +137,14 @@ METHODS = {
     "jackknife t": _method("the t distribution with a jackknife variance", _JACKKNIFE),
     "log jackknife": _method("the jackknife on the log scale", _JACKKNIFE),
     "jackknife of log(1 − R²)": _method("the jackknife of log(1 − R²)", _JACKKNIFE),
-    "Satterthwaite": _adapted("with Satterthwaite's degrees of freedom", "Pan & Wall, 2002"),
+    "Satterthwaite": _adapted("Satterthwaite's approximation", "Pan & Wall, 2002"),
     "MOVER of bias and SD": _adapted(
         "the method of variance estimates recovery",
         "Zou, 2013",
     ),
 }
+HALF_SAMPLES = "half-samples of images"
+SATTERTHWAITE = "Satterthwaite"
 # The methods that truly leave out each cluster, whatever their metric is.
 EXACT_JACKKNIVES = (
     "jackknife t",
@@ -219,7 +221,7 @@ def short_name(tr: Translator, method: str) -> str:
     """Return a method's main part in words, with no article and no citation, for brackets."""
     main = _PART.findall(method)[0]
     if main.startswith("paired half-samples"):
-        return tr("half-sample t test")
+        return tr("paired resampling t test")
     words = tr(METHODS[main].words) if main in METHODS else main
     return re.sub("^(the|a) ", "", words)
 
@@ -229,10 +231,12 @@ def in_words(tr: Translator, method: str, resamples: int = 0) -> str:
 
     A part that is not known, as from a frame of estimates, stays as it is.
     """
-    if method == "half-samples of images":
-        return _half_samples_in_words(tr, resamples)
+    if method == HALF_SAMPLES:  # which have a sentence of their own
+        return tr("{} at an effective sample size", in_words(tr, "Wilson"))
     texts = []
     for part in _PART.findall(method):
+        if part == SATTERTHWAITE:  # likewise
+            continue
         if part not in METHODS:
             texts.append(part)
             continue
@@ -248,10 +252,3 @@ def in_words(tr: Translator, method: str, resamples: int = 0) -> str:
         else:
             words = tr("{0} {1}", words, qualifier)
     return words
-
-
-def _half_samples_in_words(tr: Translator, resamples: int) -> str:
-    """Return the method of a detector's intervals, which joins those of two sources."""
-    halves = tr("{} random half-samples of the images", tr.count(resamples))
-    words = "{}, with the effective sample size and an allowance for bias estimated from {}"
-    return tr(words, in_words(tr, "Wilson"), adapted(halves, "Politis & Romano, 1994"))
