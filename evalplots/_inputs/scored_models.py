@@ -192,3 +192,12 @@ def _estimator_name(model: Any) -> str:
     if type(model).__module__.startswith("statsmodels"):
         return type(getattr(model, "model", model)).__name__
     return type(model).__name__
+
+
+def under_label(model: Any, label: str | None) -> Any:
+    """Return one model in a mapping under its `label`; with none, as it is."""
+    if label is None:
+        return model
+    if isinstance(model, Mapping):
+        raise ValueError(LABEL_FOR_MAPPING)
+    return {str(label): model}

@@ -573,3 +573,57 @@ def test_a_legend_says_that_intervals_allow_for_clusters_only_if_it_shows_some()
     assert "allow for clustering within patients." in ep.caption(ax, subjects=subjects)
     bare = ep.plot_roc(Y, FULL, groups=patients, ci=None, ax=new_axes())
     assert "allow for" not in ep.caption(bare, subjects=subjects)
+
+
+def test_a_label_names_the_model_of_a_subgroup_plot():
+    ax = ep.plot_subgroups(Y, FULL, by=COHORT, label="DenseNet-121")
+    assert "DenseNet-121" in ep.caption(ax)
+    with pytest.raises(ValueError, match="label"):
+        ep.plot_subgroups(ep.results(ax)[0], label="DenseNet-121")
+
+
+def test_a_binary_panel_beside_a_multiclass_one_has_its_own_count():
+    grades = np.array(["Mild", "Moderate", "Severe"])[np.arange(len(Y)) % 3]
+    figure, (left, right) = plt.subplots(1, 2, figsize=(10, 5))
+    ep.plot_confusion_matrix(grades, np.roll(grades, 3), ax=left)
+    ep.plot_roc(Y, FULL, classes=["No retinopathy", "Retinopathy"], ax=right)
+    legend = ep.caption(figure, subjects="eyes")
+    assert f"including {Y.sum()} (25%) with retinopathy" in legend
+    assert "Multiclass" not in legend
+
+
+def test_the_methods_name_the_cohorts_by_a_tables_keys():
+    first = ep.metrics.choose_threshold(Y[IS_EARLY], FULL[IS_EARLY], "youden")
+    second = ep.metrics.choose_threshold(Y[~IS_EARLY], FULL[~IS_EARLY], first)
+    text = ep.methods(ep.table({"NWTS-3": first, "NWTS-4": second}))
+    assert "chosen in NWTS-3 to" in text
+    assert "unchanged to NWTS-4." in text
+
+
+def test_a_censored_brier_test_is_not_called_the_plain_paired_t_test():
+    outcome, risks = samples.risks_at_a_horizon()
+    result = ep.metrics.compare(outcome, risks, metrics=["brier"], reference="A")
+    assert "a t test with the influence-function variance" in ep.methods(ep.table(result))
+
+
+def test_a_tables_note_says_whose_quantiles_its_cut_offs_are():
+    outcome, _ = rossi_at(40)
+    risk = np.random.default_rng(0).uniform(0.1, 0.9, 432) + 0.05 * outcome.event.to_numpy()
+    figure, (left, right) = plt.subplots(1, 2, figsize=(10, 5))
+    ep.plot_survival(outcome, risk, bins=2, title="Development", ax=left)
+    cut_offs = ep.results(left)[0].cut_offs
+    ep.plot_survival(outcome, risk * 0.9, bins=cut_offs, title="Validation", ax=right)
+    note = ep.table(figure).attrs["note"]
+    assert f"in the development cohort, with a cut-off of {np.median(risk):.3f}." in note
+
+
+def test_a_models_table_has_its_outcome_and_its_size():
+    _, fit = rossi_fits()
+    result = ep.metrics.effects(fit, names={"arrest": "Rearrest"})
+    note = ep.table(result, columns=["ratio"]).attrs["note"]
+    assert note.startswith("The outcome is rearrest. n = 432 (114 events).")
+
+
+def test_a_column_whose_name_has_a_unit_names_its_distribution():
+    ax = ep.plot_score_distribution(Y, pd.Series(100 * FULL, name="Tau (pg/mL)"))
+    assert ax.get_xlabel() == "Tau (pg/mL)"

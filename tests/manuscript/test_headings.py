@@ -401,8 +401,8 @@ def test_a_threshold_between_two_diseases_says_which_is_positive():
     truth = ["Tuberculosis", "Lymphoma"] * 3
     rows = {"y_score": [6, 1, 5, 2, 3, 4], "pos_label": "Tuberculosis"}
     cut = ep.plot_roc(truth, threshold=3, ax=plt.figure().gca(), **rows)
-    assert "The positive class is tuberculosis." in ep.caption(cut)
-    assert "positive class" not in ep.caption(ep.plot_roc(truth, ax=plt.figure().gca(), **rows))
+    assert "The target condition is tuberculosis." in ep.caption(cut)
+    assert "target condition" not in ep.caption(ep.plot_roc(truth, ax=plt.figure().gca(), **rows))
 
 
 @pytest.mark.parametrize(

@@ -374,8 +374,8 @@ def test_one_repeat_is_claimed_only_for_the_tests_that_count_one():
     methods = [ep.results(ax)[0].difference(name, "A", "auc").method for name in "BC"]
     assert ["one repeat" in method for method in methods] == [False, True]
     assert (
-        "a single 5-fold cross-validation were used to compare the AUC of C (where errors were "
-        "few); the other comparisons counted all repeats."
+        "Because they rested on few errors, tests of the AUC of C conservatively used the variance "
+        "correction of a single 5-fold cross-validation (4 degrees of freedom)."
     ) in ep.methods(ax)
 
     shuffles = ShuffleSplit(15, test_size=0.3, random_state=0)
@@ -400,7 +400,7 @@ def test_a_survival_validation_says_its_horizon_and_its_estimators_once():
     assert text.startswith("Predictions were evaluated at 2 years. Discrimination was assessed")
     assert text.count("2 years") == 1
     assert text.index("inverse probability") < text.index("censoring-weighted")
-    assert "Observed risks for O/E and the calibration curves were estimated by the Kap" in text
+    assert "Observed risks for O/E and the calibration groups were estimated by the Kap" in text
 
 
 def test_horizons_that_differ_stay_with_their_metrics():
@@ -620,8 +620,8 @@ def test_class_proportions_are_mentioned_only_under_stratified_folds(splitter, i
     scores = {"A": {"test_f1": f1[0]}, "B": {"test_f1": f1[1]}}
     text = ep.methods(ep.plot_cv_scores(scores, cv=cv, reference="A", ci=None))
     assert "a single 5-fold cross-validation" in text
-    assert ("(which can depend on the class proportions)" in text) == is_named
-    assert ("(where errors were few)" in text) != is_named
+    assert ("metrics that depend on prevalence" in text) == is_named
+    assert ("rested on few errors" in text) != is_named
 
 
 def test_separate_fits_and_cohorts_are_not_called_one_model():

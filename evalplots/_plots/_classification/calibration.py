@@ -376,7 +376,7 @@ class CalibrationLayer(CaseLayer[Calibration]):
         yield Statement(Topic.CALIBRATION, text)
         horizon = curve._sample.horizon
         if curve.strategy in GROUPINGS and horizon and horizon.censored:
-            yield observed_risk_statement(tr, horizon, purpose=tr("the calibration curves"))
+            yield observed_risk_statement(tr, horizon, purpose=tr("the calibration groups"))
         if self.has_band(series.name, curve, state):
             yield from super().methods_of_marks(tr, series, state)
             if curve.smooth._is_widened:

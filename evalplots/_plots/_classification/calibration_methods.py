@@ -23,7 +23,8 @@ def smoothing_sentence(tr: Translator, horizon: Horizon | None, is_trimmed: bool
     """Return what the Methods say of a smooth curve, which may be drawn without its ends."""
     spline = cited(tr("a penalised logistic spline"), "Eilers & Marx, 1996")
     predicted = predicted_in_words(tr, horizon)
-    sentence = tr("Calibration curves were fitted with {} in the logit of {}.", spline, predicted)
+    fitted = "Smoothed calibration curves were fitted with {} in the logit of {}."
+    sentence = tr(fitted, spline, predicted)
     if horizon and horizon.censored:
         weighted = "{}, using inverse probability of censoring weights."
         sentence = tr(weighted, without_stop(tr, sentence))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -174,6 +174,9 @@ def plot_score_distribution(
     options = Options(ax, title, lang, font, legend, decimals, styles, _ROLES)
     if isinstance(y_score, Mapping):
         label, y_score = _lone_model(y_score, label)
+    column_name = str(getattr(y_score, "name", ""))
+    if label is None and split_unit(column_name)[1]:  # unlike "prob", that is fit for an axis
+        label = column_name
     result = computed_or_ready(
         score_distribution,
         ScoreDistribution,
@@ -310,20 +313,11 @@ class DistributionLayer(CaseLayer[ScoreDistribution]):
     def is_clinical(self) -> bool:
         return not any(_is_aimed_at_recall(point) for _, point in self.points())
 
-    def title(self, tr: Translator, is_several: bool) -> str:
-        if self.is_named_in_title:
-            return tr("Distribution of {} by outcome", models_in_prose(tr, self.names))
-        return tr(self.subject)
-
-    @property
-    def is_named_in_title(self) -> bool:
+    def title_naming(self, tr: Translator, models: Sequence[str]) -> str:
         # A name with a unit is a marker's, whose values are no scores.
-        return bool(split_unit(*self.names)[1])
-
-    def model_names(self, known: Mapping[int | None, str]) -> list[str]:
-        # A marker's name from another panel would follow "the scores", which it has none of.
-        of_models = {key: name for key, name in known.items() if not split_unit(name)[1]}
-        return super().model_names(of_models)
+        if any(split_unit(name)[1] for name in models):
+            return tr("Distribution of {} by outcome", models_in_prose(tr, models))
+        return ""
 
     def panel_sentences(self, tr: Translator, state: AxesState) -> Iterator[str]:
         if self.points() and can_be_seen(state, "guide"):

@@ -403,6 +403,9 @@ class DetectorTradeoffLayer(_MetricsLayer[Detection]):
 class PointLayer(Layer[OperatingPoint]):
     """A threshold on its own has a table, but no plot."""
 
+    def points(self) -> list[tuple[str, OperatingPoint]]:
+        return [(series.name, series.result) for series in self.series]
+
     def records(self, table: TableWriter, series: Series[OperatingPoint]) -> Iterator[Record]:
         cells = table.threshold_cells(series.result, [*ROC_RATES, "ppv", "f1"])
         yield Record(series.name, None, cells)

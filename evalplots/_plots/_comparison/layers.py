@@ -210,7 +210,7 @@ def differences_in_words(tr: Translator, result: PairedScores) -> str:
     """Return the opening of a legend of the differences between models."""
     metrics = metrics_in_words(tr, result)
     if result.reference is None:
-        return tr("Differences between models in {}", metrics)
+        return tr("Pairwise differences in {}", metrics)
     reference = models_in_prose(tr, [result.reference])
     return tr("Differences in {0} relative to {1}", metrics, reference)
 

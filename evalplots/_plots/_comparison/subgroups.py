@@ -19,6 +19,7 @@ from evalplots._canvas.spec import AxesSpec
 from evalplots._canvas.state import AxesState
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.continuous import Continuous
+from evalplots._inputs.scored_models import under_label
 from evalplots._inputs.survival import Censored
 from evalplots._plots._comparison.layers import (
     column_name,
@@ -38,7 +39,7 @@ from evalplots._plots._comparison.rows import (
     pane_heading,
     score_axis,
 )
-from evalplots._plots._shared.arguments import plots_data
+from evalplots._plots._shared.arguments import plots_data, refuse_options
 from evalplots._plots._shared.case_layer import CaseLayer, missing_name
 from evalplots._plots._shared.curves import SeriesProps, size_cell
 from evalplots._plots._shared.estimates import printed
@@ -90,6 +91,7 @@ def plot_subgroups(
     y_true: Data | Censored | Continuous | Result,
     models: Predictions | Mapping[Any, Predictions] | None = None,
     *,
+    label: str | None = None,
     by: Data | Mapping[str, Data] | None = None,
     metrics: str | Cost | Callable[..., Any] | Iterable[Any] | None = None,
     reference_level: Any = None,
@@ -130,6 +132,8 @@ def plot_subgroups(
         The true labels or values, or a ready result.
     models : array-like, estimator, mapping or data frame
         One model's labels, scores or fitted estimator; or several, by name.
+    label : str, optional
+        The name of a lone model, for the figure's legend text and its table.
     by : array-like, data frame or mapping
         Each row's level of one variable, or of several. A missing value is a level too.
     metrics : list or mapping, optional
@@ -220,12 +224,14 @@ def plot_subgroups(
     """
     if "reference" in style:
         raise TypeError("Here levels are tested, not models. Pass reference_level=.")
+    if isinstance(y_true, Subgroups):
+        refuse_options("to predictions, and a ready result has its own names", label=label)
     options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
     result = computed_or_ready(
         subgroups,
         Subgroups,
         y_true,
-        models,
+        under_label(models, label),
         by=by,
         metrics=metrics,
         reference_level=reference_level,

@@ -278,7 +278,24 @@ class ForestLayer(Layer[Effects]):
     def records(self, table: TableWriter, series: Series[Effects]) -> Iterator[Record]:
         return _forest_records(table, series.result, self.columns, self.show)
 
+    def _outcome_sentences(self, tr: Translator) -> Iterator[str]:
+        """Name the outcome, and count its cases if the table's chosen columns do not."""
+        every_model = self.cases()
+        if every_model and every_model[0].event_name:
+            yield tr("The outcome is {}.", variable_in_prose(tr, every_model[0].event_name))
+        counts = {
+            cases.sample and (cases.sample.cases, cases.sample.events) for cases in every_model
+        }
+        if self.table_keys and {"n", "events"}.isdisjoint(self.table_keys):
+            match list(counts):
+                case [(int() as size, int() as events)]:
+                    total = tr(
+                        "{} ({})", f"n = {tr.count(size)}", tr("{} events", tr.count(events))
+                    )
+                    yield tr("{}.", total)
+
     def table_notes(self, tr: Translator, series: Series[Effects]) -> Iterator[str]:
+        yield from self._outcome_sentences(tr)
         yield from _arms_sentences(tr, series.result)
         yield from _forest_sentences(
             tr, series.result, self.table_keys or self.show, has_stars=True

@@ -263,7 +263,9 @@ def _agree(one: _Counted, other: _Counted) -> bool:
     if (a.cases, one.noun) != (b.cases, other.noun):
         return False
     if a.events is None or b.events is None:
-        return True
+        # A binary outcome has its own count, which the sizes of many classes would hide.
+        has_many_classes = any(len(each.cases.classes) > 2 for each in (one, other))
+        return not (has_many_classes and (a.positive or b.positive))
     if a.events != b.events and are_causes_of_one_cohort([a, b]):
         return True
     if bool(a.horizon) != bool(b.horizon):  # a Cox fit counts its events over all follow-up
@@ -351,7 +353,7 @@ def design_sentences(tr: Prose, state: AxesState, states: Sequence[AxesState]) -
     for layer in named_layers(state):
         yield from layer.case_sentences(tr)
         if layer.points() and other_disease(tr, layer.samples()):  # so either could be positive
-            yield tr("The positive class is {}.", positive_in_words(tr, layer.samples()))
+            yield tr("The target condition is {}.", positive_in_words(tr, layer.samples()))
 
 
 def _of_one_model(tr: Prose, cases: ModelCases, with_clusters: bool) -> Iterator[str]:

@@ -29,10 +29,12 @@ def choice_statements(tr: Translator, sources: list[Source]) -> Iterator[Stateme
     """Yield a sentence for each way in which thresholds were chosen, with where it holds."""
     points = [named for source in sources for named in source.points(tr)]
     labels = {metric.label for source in sources for metric in metrics_shown(source)}
+    keys = {source.key for source in sources} - {""}
     by_procedure: dict[_Procedure | None, list[NamedPoint]] = {}
     for named in with_origins(points, among=points):
         aim = aim_of(tr, named.point, has_sensitivity="Sensitivity" in labels)
-        by_procedure.setdefault(_procedure_of(tr, named, aim) if aim else None, []).append(named)
+        procedure = _procedure_of(tr, named, aim, keys) if aim else None
+        by_procedure.setdefault(procedure, []).append(named)
 
     for procedure, alike in by_procedure.items():
         if procedure is None:  # the user gave these as numbers
@@ -46,17 +48,20 @@ def choice_statements(tr: Translator, sources: list[Source]) -> Iterator[Stateme
         yield Statement(Topic.THRESHOLDS, text)
 
 
-def _procedure_of(tr: Translator, named: NamedPoint, aim: str) -> _Procedure:
-    """Return where one threshold was chosen, and where else it was used."""
+def _procedure_of(tr: Translator, named: NamedPoint, aim: str, keys: set[str]) -> _Procedure:
+    """Return where one threshold was chosen, and where else it was used.
+
+    `keys` are the user's names for tables' results. Unlike a panel's title, they name the data.
+    """
     origin = named.origin
     other_data = tr("the other data")
     if origin.level is not None:
         others = cohorts_in_prose(tr, origin.applied_to) if origin.applied_to else other_data
         return _Procedure(aim, cohort_in_prose(tr, origin.level), others)
     if origin.is_carried_over:
-        if not all(map(is_cohort, origin.chosen_in)):
+        if not all(is_cohort(name) or name in keys for name in origin.chosen_in):
             return _Procedure(aim, tr("one data set"), other_data)
-        are_cohorts = all(map(is_cohort, origin.applied_to))
+        are_cohorts = all(is_cohort(name) or name in keys for name in origin.applied_to)
         others = cohorts_in_prose(tr, origin.applied_to) if are_cohorts else other_data
         return _Procedure(aim, cohorts_in_prose(tr, origin.chosen_in), others)
     if named.is_only_applied:

@@ -68,7 +68,8 @@ def _topic_in_words(tr: Translator, states: list[AxesState], layers: list[Layer[
         return tr(_HEADINGS[layers[0].topic])
     if not any(layer.is_of_performance for layer in layers):
         return ""
-    if _has_many_classes(layers):
+    is_any_binary = any(sample.positive for sample in _samples_in(states))
+    if _has_many_classes(layers) and not is_any_binary:
         return tr("Multiclass classification performance")
     return tr("Predictive performance")
 

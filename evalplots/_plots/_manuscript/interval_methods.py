@@ -149,11 +149,15 @@ def _of_half_samples(tr: Translator, uses: Sequence[Use]) -> Iterator[Statement]
     counts = dict.fromkeys(use.resamples for use in uses if use.method.base == HALF_SAMPLES)
     if counts:
         sentence = (
-            "That sample size, and a bias by which the CIs were widened, were estimated from {} "
+            "The effective size was that implied by the variance of average precision over {} "
             "random half-samples of the images"
         )
-        text = tr(sentence, either(tr, map(tr.count, counts)))
-        yield Statement(Topic.DETECTION, tr("{}.", adapted(text, "Politis & Romano, 1994")))
+        size = adapted(tr(sentence, either(tr, map(tr.count, counts))), "Politis & Romano, 1994")
+        sentence = (
+            "{}, and the CIs were widened to allow for the small-sample bias of average "
+            "precision, estimated in the same way."
+        )
+        yield Statement(Topic.DETECTION, tr(sentence, size))
 
 
 def _of_satterthwaite(tr: Translator, uses: Sequence[Use]) -> Iterator[Statement]:

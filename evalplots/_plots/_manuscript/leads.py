@@ -64,10 +64,12 @@ def _opening(
     drawn = [series for layer in layers for series in layer.series if not series.is_reader]
     models = [name for layer in layers for name in models_of(layer, known)]
     subject = first.title(tr, is_several=is_plural or len(drawn) > 1 or len(set(models)) > 1)
+    if with_names := first.title_naming(tr, models):
+        subject = with_names
     horizons = [horizon for layer in layers for horizon in layer.horizons()]
     if horizons and not first.names_horizon:
         subject = tr("{0} at {1}", subject, times_in_words(tr, horizons))
-    if models and names_models and not first.is_named_in_title:
+    if models and names_models and not with_names:
         has_tail = first.ends_with_names or bool(first.names_horizon and horizons)
         subject = _for_models(tr, subject, models, has_tail)
     if first.by is not None:

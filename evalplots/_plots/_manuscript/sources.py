@@ -24,7 +24,8 @@ class Source(NamedTuple):
     estimates: Estimates  # that are shown
     shows_intervals: bool = True
     state: AxesState | None = None  # if it is drawn
-    place: str = ""  # the name of its panel, or its key in the user's mapping
+    place: str = ""  # the name of its panel, or else its `key`
+    key: str = ""  # in the user's mapping, for a table
 
     def points(self, tr: Translator, unnamed: str = "") -> list[NamedPoint]:
         """Return its thresholds. `unnamed` is what to call a model that has no name."""

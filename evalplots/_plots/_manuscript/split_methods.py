@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 from evalplots._plots._manuscript.uses import Use, is_over_splits, which_metrics
 from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.method_names import ONE_REPEAT
-from evalplots._plots._shared.prose import listed
 from evalplots._plots._shared.translations import Translator
 
-_OF_ONE_REPEAT = (
-    "Because counting every repeat can make a test too liberal, the variance correction and "
-    "degrees of freedom of {} were used to compare {}"
-)
+_OF_ONE_REPEAT = "{}, tests of {} conservatively used the variance correction of {}{}."
+_REASONS = {  # by whether the splits may fix class proportions on which the metric depends
+    True: (
+        "Because stratified folds can understate the variance of metrics that depend on prevalence"
+    ),
+    False: "Because they rested on few errors",
+}
 
 
 def split_statements(tr: Translator, uses: Sequence[Use]) -> Iterator[Statement]:
@@ -47,19 +49,22 @@ def _of_one_repeat(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
     of_one = [use for use in tests if ONE_REPEAT in use.method.allowances]
     if not of_one:
         return
-    by_reason: dict[str, list[Use]] = {}
-    for use in of_one:
-        reason = "where errors were few"
-        if use.may_fix_proportions:
-            reason = "which can depend on the class proportions"
-        by_reason.setdefault(reason, []).append(use)
-    which = [
-        tr("{} ({})", which_metrics(tr, uses, tests), tr(reason))
-        for reason, uses in by_reason.items()
-    ]
-    text = tr(_OF_ONE_REPEAT, _one_repeat_in_words(tr, of_one), listed(tr, which))
-    has_others = len(of_one) < len(tests)
-    yield tr("{}; the other comparisons counted all repeats." if has_others else "{}.", text)
+    if of_all := [use for use in tests if use not in of_one]:
+        metrics = which_metrics(tr, of_all, tests)
+        yield tr("Tests of {} used the folds of all repeats{}.", metrics, _with_df(tr, of_all))
+    for may_fix_proportions, reason in _REASONS.items():
+        if uses := [use for use in of_one if use.may_fix_proportions == may_fix_proportions]:
+            metrics = which_metrics(tr, uses, tests)
+            repeat = _one_repeat_in_words(tr, uses)
+            yield tr(_OF_ONE_REPEAT, tr(reason), metrics, repeat, _with_df(tr, uses))
+
+
+def _with_df(tr: Translator, tests: Sequence[Use]) -> str:
+    """Return the bracket that gives these tests' degrees of freedom, if they share them."""
+    match list({use.df for use in tests}):
+        case [float() | int() as df] if df % 1 == 0:
+            return tr("{} ({})", "", tr("{} degrees of freedom", tr.count(df)))
+    return ""
 
 
 def _one_repeat_in_words(tr: Translator, uses: Sequence[Use]) -> str:

@@ -148,7 +148,8 @@ def _sources(
             layer = replace(part.layer, series=[part.series], estimates=estimates[part])
             names = (part.key,) if part.key else tuple(cases.model for cases in layer.cases())
             every_estimate = estimates[part] + layer.unlisted_estimates(part.series)
-            sources[part] = Source(layer, tr, names, every_estimate, place=part.key or part.place)
+            place = part.key or part.place
+            sources[part] = Source(layer, tr, names, every_estimate, place=place, key=part.key)
     return sources
 
 

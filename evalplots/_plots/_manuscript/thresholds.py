@@ -242,4 +242,4 @@ def _where_chosen(tr: Translator, named: NamedPoint) -> str:
         return data_in_words(tr, name) if name else tr("one data set")
     if named.is_only_applied:
         return tr("a separate analysis")
-    return tr("all subgroups combined") if named.is_by_subgroup else tr("these data")
+    return tr("the whole sample") if named.is_by_subgroup else tr("these data")

@@ -27,6 +27,7 @@ from evalplots.metrics._comparison.metric_names import depends_on_prevalence
 _RESAMPLED = re.compile(r"bootstrap(?! \(large-sample)|half-samples of images")
 _T_TESTS = (
     "paired t",
+    "paired t of censored losses",
     "paired jackknife",
     "paired bootstrap",
     "paired jackknife, log scale",

@@ -310,10 +310,9 @@ class Layer(Generic[SomeResult]):
         """Return the metrics that it shows, beyond its `estimates`."""
         return []
 
-    @property
-    def is_named_in_title(self) -> bool:
-        """Whether its title has its model's name, which a legend then need not add."""
-        return False
+    def title_naming(self, tr: Translator, models: Sequence[str]) -> str:
+        """Return a title that holds these names of its models; "" if they just follow it."""
+        return ""
 
     def models_by_estimate(self) -> Mapping[tuple[bool, float], str]:
         """Return the model or the class that each estimate is of, if known, by `estimate_key`."""

@@ -85,6 +85,7 @@ METHODS = {
     "Student's t": _method("the t distribution"),
     "unpaired Welch": _method("Welch's t test", "Welch, 1947"),
     "paired t": _method("the paired t test"),
+    "paired t of censored losses": _method("a t test with the influence-function variance"),
     "paired jackknife": _method("a t test with a jackknife variance", _JACKKNIFE),
     "paired bootstrap": _method("a t test with a bootstrap variance", _JACKKNIFE),
     "corrected resampled t": _method("the corrected resampled t method", "Nadeau & Bengio, 2003"),
@@ -196,6 +197,8 @@ def parts_of_method(method: str, metric: Metric, *, is_test: bool = False) -> Me
     base = ", ".join(part for part in parts if part not in allowances and _WIDENED not in part)
     if CENSORING in allowances:  # DeLong's method knows no censoring
         base = base.replace("DeLong", "influence")
+    if base == "paired t" and CENSORING in allowances:  # whose variance is not the plain one
+        base = "paired t of censored losses"
     if metric.printed_as == "coefficient":  # of calibration, whose sandwich is of this form
         base = base.replace(", robust", _sandwich_of(allowances))
     if allowances & {WEIGHTED, CLUSTERED}:  # which the methods as published know nothing of
@@ -221,7 +224,7 @@ def short_name(tr: Translator, method: str) -> str:
     """Return a method's main part in words, with no article and no citation, for brackets."""
     main = _PART.findall(method)[0]
     if main.startswith("paired half-samples"):
-        return tr("paired resampling t test")
+        return tr("paired t test with a resampling variance")
     words = tr(METHODS[main].words) if main in METHODS else main
     return re.sub("^(the|a) ", "", words)
 

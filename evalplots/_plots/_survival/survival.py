@@ -220,6 +220,7 @@ def plot_survival(
     )
 
     state = begin(layer, spec, options)
+    layer.ax = state.ax
     _set_axes(state, layer)
     entries = []
     if result.cut_offs and palette is None:

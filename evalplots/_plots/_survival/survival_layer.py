@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
-from evalplots._canvas.state import AxesState, states_in, title_of
+from matplotlib.axes import Axes
+
+from evalplots._canvas.state import AxesState, state_of, states_in, title_of
 from evalplots._inputs.censoring import Horizon
 from evalplots._plots._shared.case_layer import (
     band_sentence,
@@ -67,6 +69,7 @@ _INCIDENCE = Metric("incidence", "Cumulative incidence", better="lower", printed
 _MEDIAN = Metric("median", "Median time to event", bounds=(0, math.inf))
 _TESTS = {"log-rank": ("the log-rank test", "Mantel, 1966"), "Gray": ("Gray's test", "Gray, 1988")}
 _YEARS_OR_MONTHS = (2, 365)  # the usual range of the longest follow-up, in those units
+_SMALL_RISK = 0.01  # under which three decimals would leave a cut-off one digit
 _SCORE_NOUNS = (" score", " index", " signature", "评分", "評分", "指数", "指數")
 _QUANTILES = {2: "the median", 3: "the tertiles", 4: "the quartiles", 5: "the quintiles"}
 
@@ -85,6 +88,7 @@ class SurvivalLayer(Layer[Survival]):
     """One call's curves. Its one series is the whole result, with all its groups."""
 
     is_turned: bool = False  # whether 1 − S is drawn in place of S
+    ax: Axes | None = None  # on which it is drawn, beside the panel that may have set its cut-offs
 
     marks: ClassVar[Mapping[str, str]] = {
         "censored": "Tick marks show censoring times.",
@@ -357,14 +361,22 @@ class SurvivalLayer(Layer[Survival]):
         others = cohorts_in_prose(tr, titles) if titles and all(titles) else tr("the other data")
         return _Origin(layer, cohort, others)
 
+    def _origin_in_figure(self, tr: Translator) -> _Origin | None:
+        """Return `_origin_of_cut_offs` for a table, which may be of a result that is not drawn."""
+        state = None if self.ax is None else state_of(self.ax)
+        return None if state is None else self._origin_of_cut_offs(tr, state)
+
     def _group_sentences(self, tr: Translator, origin: _Origin | None = None) -> Iterator[str]:
         """Say where the risk groups were cut."""
         result = self.result
         if not result.cut_offs:
             return
-        cuts = in_turn(
-            tr, map(tr.plain, aligned([f"{cut:.15g}" for cut in result._printed_cut_offs]))
-        )
+        numbers = [f"{cut:.15g}" for cut in result._printed_cut_offs]
+        rounded = [f"{cut:.3f}" for cut in result.cut_offs if _SMALL_RISK <= cut < 1]
+        # The quantiles define the groups, so their values need not repeat them exactly.
+        if (origin or result._are_quantiles) and len(set(rounded)) == len(numbers):
+            numbers = [min(pair, key=len) for pair in zip(numbers, rounded, strict=True)]
+        cuts = in_turn(tr, map(tr.plain, aligned(numbers)))
         if origin or result._are_quantiles:
             sentence = "Groups are defined by {}, with cut-offs of {}."
             if len(result.cut_offs) == 1:
@@ -465,7 +477,7 @@ class SurvivalLayer(Layer[Survival]):
             yield from self._test_statements(tr)
 
     def methods_of_table(self, tr: Translator, series: Series[Survival]) -> Iterator[Statement]:
-        yield from self._group_statements(tr)
+        yield from self._group_statements(tr, self._origin_in_figure(tr))
         yield from self._test_statements(tr)
 
     def _group_statements(
@@ -513,7 +525,7 @@ class SurvivalLayer(Layer[Survival]):
         result = self.result
         if self.has_median and self.unit:
             yield tr("Median times are in {}.", self.unit)
-        yield from self._group_sentences(tr)
+        yield from self._group_sentences(tr, self._origin_in_figure(tr))
         values = [value for horizon in result._horizons for value in result.at(horizon).values()]
         if result.test:  # whose P value stands in the first group's row
             test = tr(_TESTS[result.test][0])

@@ -17,6 +17,7 @@ from evalplots._canvas.state import AxesState, states_in
 from evalplots._canvas.text import escape_mathtext
 from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._inputs.samples import Sample
+from evalplots._inputs.scored_models import under_label
 from evalplots._plots._shared.curves import SeriesProps
 from evalplots._plots._shared.footnotes import close, note_absent
 from evalplots._plots._shared.layer import (
@@ -67,6 +68,7 @@ _OTHER_LENGTHS = ("m", "cm", "um", "µm", "μm", "nm")
 def plot_case_scores(
     result: Segmentation | Mapping[str, Segmentation],
     *,
+    label: str | None = None,
     metric: CaseMetric | None = None,
     statistic: Statistic | None = None,
     unit: str | None = None,
@@ -86,6 +88,8 @@ def plot_case_scores(
     ----------
     result : Segmentation or mapping
         What :func:`~evalplots.metrics.segmentation` returns, or that for each model by name.
+    label : str, optional
+        The name of a lone model, for the figure's legend text and its table.
     metric : {"dice", "iou", "hd95", "assd", "surface_dice"}, optional
         The default is Dice. The surface Dice needs a result that was given a `tolerance`.
     statistic : {"mean", "median"}, optional
@@ -140,7 +144,7 @@ def plot_case_scores(
     >>> ax = ep.plot_case_scores(ep.metrics.segmentation(true, pred))
     """
     options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
-    results = _read_models(result, reference)
+    results = _read_models(under_label(result, label), reference)
     metric = metric or "dice"
     unit = _read_unit(unit, results)
     rows = case_rows(results, metric, statistic, unit, reference)

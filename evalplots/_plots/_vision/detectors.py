@@ -15,6 +15,7 @@ from evalplots._canvas.elements.footnote import Footnote
 from evalplots._canvas.state import AxesState
 from evalplots._inputs.mistakes.explain import explains_mistakes
 from evalplots._inputs.options import read_count
+from evalplots._inputs.scored_models import under_label
 from evalplots._plots._shared.arguments import refuse_options
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.curves import SeriesProps
@@ -72,6 +73,7 @@ _TESTED = ("AP", "AP50", "AP75")
 def plot_class_ap(
     result: Detection | Mapping[str, Detection],
     *,
+    label: str | None = None,
     order: Literal["ap", "support"] | None = None,
     top: int | None = None,
     summary: bool = False,
@@ -91,6 +93,8 @@ def plot_class_ap(
     ----------
     result : Detection or mapping
         What :func:`~evalplots.metrics.detection` returns, or that for each detector by name.
+    label : str, optional
+        The name of a lone model, for the figure's legend text and its table.
     order : {"ap", "support"}, optional
         Put the first detector's worst classes first, or those with the most true boxes.
     top : int, optional
@@ -145,7 +149,7 @@ def plot_class_ap(
     >>> ax = ep.plot_class_ap(ep.metrics.detection(true, pred))
     """
     options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
-    results = _read_detectors(result, reference)
+    results = _read_detectors(under_label(result, label), reference)
     first = next(iter(results.values()))
     check_choice("order", order, (None, "ap", "support"))
     support = {name: count for name, count in first.support.items() if count}
@@ -379,6 +383,7 @@ def summary_estimates(result: Detection) -> dict[str, Estimate]:
 def plot_detection_errors(
     result: Detection | Mapping[str, Detection],
     *,
+    label: str | None = None,
     threshold: Rule | None = None,
     palette: Palette | None = None,
     decimals: int | None = None,
@@ -398,6 +403,8 @@ def plot_detection_errors(
     ----------
     result : Detection or mapping
         What :func:`~evalplots.metrics.detection` returns, or that for each detector by name.
+    label : str, optional
+        The name of a lone model, for the figure's legend text and its table.
     threshold : float or rule, optional
         Leave out predictions whose score is below this. By default, errors are counted from the
         score of the best F1, and the gains rest on all boxes.
@@ -448,7 +455,7 @@ def plot_detection_errors(
     0.5
     """
     options = Options(ax, title, lang, font, False, decimals, styles, _ROLES)
-    detectors = _read_detectors(result)
+    detectors = _read_detectors(under_label(result, label))
     errors = {name: detector.errors(threshold) for name, detector in detectors.items()}
     rows = error_rows(errors)
     gains = np.nan_to_num([list(model_errors.gains.values()) for model_errors in errors.values()])
@@ -502,12 +509,13 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         yield from matching_sentences(tr, errors, is_of_ap=False)
         if errors.iou_threshold > NEAR:
             sentence = (
-                "Localisation errors are defined by an IoU of {} with an annotated object, and "
-                "background errors by an IoU of at most {}."
+                "A poorly localised detection has an IoU of {} with an object of its own class or, "
+                "under “Class and localisation”, of another; a background error has at most {} "
+                "with every object."
             )
             background = tr.plain(NEAR)
             yield tr(sentence, tr.span(background, iou), background)
-        yield tr("Missed objects exclude those counted as classification or localisation errors.")
+        yield tr("Missed objects exclude those counted as wrong class or poor localisation.")
 
     def _count_sentences(self, tr: Translator, errors: DetectionErrors) -> Iterator[str]:
         """Say from which score one detector's errors are counted, unless each has its own."""
