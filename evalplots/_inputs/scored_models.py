@@ -196,7 +196,7 @@ def _estimator_name(model: Any) -> str:
 
 def under_label(model: Any, label: str | None) -> Any:
     """Return one model in a mapping under its `label`; with none, as it is."""
-    if label is None:
+    if label is None or model is None:
         return model
     if isinstance(model, Mapping):
         raise ValueError(LABEL_FOR_MAPPING)

@@ -1,5 +1,6 @@
 """A paper's legends, tables and Methods agree on its models, its cohorts and its thresholds."""
 
+import catalogue
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -200,7 +201,7 @@ def test_a_chinese_diagnostic_table_has_the_words_and_ranges_of_its_journals():
     assert "～" in frame.iloc[0, 0]
 
 
-@pytest.mark.parametrize("name", ["ADC (min)", "Positive node(s)"])
+@pytest.mark.parametrize("name", ["ADC (min)", "Positive node(s)", "Sentiment score(s)"])
 def test_a_bracket_that_only_looks_like_a_unit_stays_in_the_name(name):
     legend = ep.caption(ep.plot_roc(Y, FULL, label=name, threshold=0.5))
     assert "at least 0.5 were" in legend
@@ -514,6 +515,7 @@ def test_a_forest_gives_each_models_size_where_fits_dropped_different_rows():
     assert "Crude estimates are based on 412–432 men." in legend
     assert "Adjusted estimates are based on 412 men." in legend
     assert "in 412 men" not in legend
+    assert "Each model excluded men with a missing value" in legend
 
 
 def test_only_a_binary_outcomes_events_have_a_percentage():
@@ -598,6 +600,8 @@ def test_the_methods_name_the_cohorts_by_a_tables_keys():
     text = ep.methods(ep.table({"NWTS-3": first, "NWTS-4": second}))
     assert "chosen in NWTS-3 to" in text
     assert "unchanged to NWTS-4." in text
+    other_model = ep.metrics.choose_threshold(Y[IS_EARLY], SIMPLE[IS_EARLY], first)
+    assert "XGBoost" not in ep.methods(ep.table({"XGBoost": first, "Forest": other_model}))
 
 
 def test_a_censored_brier_test_is_not_called_the_plain_paired_t_test():
@@ -614,16 +618,37 @@ def test_a_tables_note_says_whose_quantiles_its_cut_offs_are():
     cut_offs = ep.results(left)[0].cut_offs
     ep.plot_survival(outcome, risk * 0.9, bins=cut_offs, title="Validation", ax=right)
     note = ep.table(figure).attrs["note"]
-    assert f"in the development cohort, with a cut-off of {np.median(risk):.3f}." in note
+    assert f"in the development cohort, with a cut-off of {cut_offs[0]}." in note
+    table = ep.table(right)
+    right.remove()
+    assert "Kaplan–Meier" in ep.methods(table)
 
 
 def test_a_models_table_has_its_outcome_and_its_size():
     _, fit = rossi_fits()
     result = ep.metrics.effects(fit, names={"arrest": "Rearrest"})
     note = ep.table(result, columns=["ratio"]).attrs["note"]
-    assert note.startswith("The outcome is rearrest. n = 432 (114 events).")
+    assert note.startswith("The outcome is rearrest. n = 432; events: 114.")
 
 
 def test_a_column_whose_name_has_a_unit_names_its_distribution():
     ax = ep.plot_score_distribution(Y, pd.Series(100 * FULL, name="Tau (pg/mL)"))
     assert ax.get_xlabel() == "Tau (pg/mL)"
+
+
+@pytest.mark.parametrize("entry", ["detection_ap", "detection_errors", "case_scores"])
+def test_a_label_names_the_model_of_a_vision_plot(entry):
+    plot, arguments, options = getattr(catalogue, entry)(["Liver", "Spleen"])
+    assert "nnU-Net" in ep.caption(plot(*arguments, label="nnU-Net", **options))
+
+
+def test_a_censored_proportions_interval_is_not_called_plain_wilson():
+    outcome, risks = samples.risks_at_a_horizon()
+    result = ep.metrics.compare(outcome, risks, metrics=["precision"], threshold=0.5)
+    assert "Wilson's method at the effective sample size" in ep.methods(ep.table(result))
+
+
+def test_a_markers_quantile_is_printed_in_full():
+    outcome, _ = rossi_at(40)
+    troponin = np.tile([0.010, 0.0124, 0.0126, 0.013], 108)
+    assert "a cut-off of 0.0125" in ep.caption(ep.plot_survival(outcome, troponin, bins=2))

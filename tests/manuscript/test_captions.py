@@ -74,7 +74,7 @@ def test_shared_facts_are_said_once_under_their_letters():
         (ep.Cost(fp=1, fn=20), "(1 for a false positive and 20 for a false negative"),
         (
             ep.metrics.choose_threshold(*samples.binary(seed=1), "f1"),
-            "a separate analysis to maximise F1",
+            "a separate analysis of 300 observations to maximise F1",
         ),
     ],
 )

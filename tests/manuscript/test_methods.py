@@ -374,13 +374,14 @@ def test_one_repeat_is_claimed_only_for_the_tests_that_count_one():
     methods = [ep.results(ax)[0].difference(name, "A", "auc").method for name in "BC"]
     assert ["one repeat" in method for method in methods] == [False, True]
     assert (
-        "Because they rested on few errors, tests of the AUC of C conservatively used the variance "
-        "correction of a single 5-fold cross-validation (4 degrees of freedom)."
+        "Comparisons of the AUC of C, where the means were imprecise, conservatively used the "
+        "variance correction for a single 5-fold cross-validation (4 degrees of freedom). The CIs "
+        "of the means and the other comparisons were based on the folds of all repeats"
     ) in ep.methods(ax)
 
     shuffles = ShuffleSplit(15, test_size=0.3, random_state=0)
     text = ep.methods(ep.plot_cv_scores(folds, cv=shuffles, reference="A"))
-    assert "of a single pass through the data" in text
+    assert "for a single pass through the data" in text
     assert "-fold" not in text
 
 
@@ -620,8 +621,8 @@ def test_class_proportions_are_mentioned_only_under_stratified_folds(splitter, i
     scores = {"A": {"test_f1": f1[0]}, "B": {"test_f1": f1[1]}}
     text = ep.methods(ep.plot_cv_scores(scores, cv=cv, reference="A", ci=None))
     assert "a single 5-fold cross-validation" in text
-    assert ("metrics that depend on prevalence" in text) == is_named
-    assert ("rested on few errors" in text) != is_named
+    assert ("stratified folds can understate" in text) == is_named
+    assert ("means were imprecise" in text) != is_named
 
 
 def test_separate_fits_and_cohorts_are_not_called_one_model():

@@ -38,7 +38,7 @@ def bins_sentence(
         observed = "observed risks (Kaplan–Meier estimates)"
     groups = tr("{} groups", len(curve.predicted))
     if tr.lang == "en":
-        groups = quantiles_in_words(tr, [curve]) or groups
+        groups = quantiles_in_words(tr, beside) or groups
     counts = {len(each.predicted) for each in beside}
     are_merged = len(counts) > 1 and {each.strategy for each in beside} == {"quantile"}
     if are_merged:

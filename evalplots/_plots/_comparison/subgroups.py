@@ -299,8 +299,10 @@ class SubgroupsLayer(CaseLayer[Subgroups]):
         levels = self.results[0]._levels.values()
         variables = self._variables(tr)
         subgroups = tr("subgroups defined by {}", ALL_OF) if variables else tr("each subgroup")
-        names = [level.name for level in levels]
-        if all(are_cohorts(level.variable, names) for level in levels):
+        names_by_variable: dict[str, list[str]] = {}
+        for level in levels:
+            names_by_variable.setdefault(level.variable, []).append(level.name)
+        if all(are_cohorts(variable, names) for variable, names in names_by_variable.items()):
             subgroups, variables = tr("each cohort"), []
         text = tr("Performance was estimated overall and in {}.", subgroups)
         if self.points():

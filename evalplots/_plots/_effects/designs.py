@@ -249,7 +249,13 @@ def adjustment_statements(tr: Translator, forest: Effects) -> Iterator[Statement
         if _are_arms_named(forest) and outcome and (tr.lang != "en" or is_noun_phrase(outcome)):
             unexposed, exposed, outcome = variables_in_prose(tr, [*(forest._arms or ()), outcome])
             sentence = "{0}, and the risk of {3} was compared between {1} and {2}."
+            if forest.measure == "hazard ratio":
+                sentence = "{0}, and the hazard of {3} was compared between {1} and {2}."
             text = tr(sentence, without_stop(tr, text), exposed, unexposed, outcome)
+        elif term := next((design.term for design in designs.values() if design.term), None):
+            exposure = variables_in_words(tr, [term[0]])
+            sentence = "The association with {} was estimated in subgroups defined by {}."
+            text = tr(sentence, exposure, variables)
         yield Statement(Topic.RATIOS, text)
     for design in designs.values():
         if design.term is not None:

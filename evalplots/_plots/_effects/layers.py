@@ -279,23 +279,27 @@ class ForestLayer(Layer[Effects]):
         return _forest_records(table, series.result, self.columns, self.show)
 
     def _outcome_sentences(self, tr: Translator) -> Iterator[str]:
-        """Name the outcome, and count its cases if the table's chosen columns do not."""
-        every_model = self.cases()
-        if every_model and every_model[0].event_name:
-            yield tr("The outcome is {}.", variable_in_prose(tr, every_model[0].event_name))
-        counts = {
-            cases.sample and (cases.sample.cases, cases.sample.events) for cases in every_model
-        }
-        if self.table_keys and {"n", "events"}.isdisjoint(self.table_keys):
-            match list(counts):
-                case [(int() as size, int() as events)]:
-                    total = tr(
-                        "{} ({})", f"n = {tr.count(size)}", tr("{} events", tr.count(events))
-                    )
-                    yield tr("{}.", total)
+        """Name the outcome, if the models share one that has a name."""
+        (result,) = self.results
+        if outcome := named_outcome(result.event, result._designs.values()):
+            yield tr("The outcome is {}.", variable_in_prose(tr, outcome))
+
+    def _count_sentences(self, tr: Translator) -> Iterator[str]:
+        """Count the cases that all the models share, if the table's chosen columns do not."""
+        if not self.table_keys or {"n", "events"}.intersection(self.table_keys):
+            return
+        counts = {(sample.cases, sample.events, sample.weighted) for sample in self.samples()}
+        if len(counts) != 1:
+            return
+        ((size, events, is_weighted),) = counts
+        if size and events and not is_weighted:
+            yield tr(
+                "{}.", tr("{}; {}", f"n = {tr.count(size)}", tr("events: {}", tr.count(events)))
+            )
 
     def table_notes(self, tr: Translator, series: Series[Effects]) -> Iterator[str]:
         yield from self._outcome_sentences(tr)
+        yield from self._count_sentences(tr)
         yield from _arms_sentences(tr, series.result)
         yield from _forest_sentences(
             tr, series.result, self.table_keys or self.show, has_stars=True
@@ -331,6 +335,12 @@ def _size_sentences(tr: Translator, forest: Effects) -> Iterator[str]:
             count = tr.span(*counts) if len(counts) > 1 else counts[0]
             estimates = _estimates_of(tr, model if len(forest._designs) > 1 else None)
             yield tr("{} are based on {} observations.", estimates, count)
+
+
+def _exclusion_sentences(tr: Translator, forest: Effects) -> Iterator[str]:
+    """Say that rows were dropped, where the models have no one count of them."""
+    if any(design.dropped for design in forest._designs.values()):
+        yield tr("Each model excluded observations with a missing value in its own variables.")
 
 
 def _partitions(result: Effects) -> list[list[Effect]]:
@@ -422,6 +432,7 @@ def _forest_sentences(
     yield from dict.fromkeys(_model_sentences(tr, forest))
     if _lacks_a_sample(forest):
         yield from _size_sentences(tr, forest)
+        yield from _exclusion_sentences(tr, forest)
     yield from by_model(
         tr, [(model or "", design_sentences(tr, design)) for model, design in designs.items()]
     )
@@ -513,6 +524,8 @@ def _forest_statements(tr: Translator, forest: Effects, show: Any) -> Iterator[S
         text = tr("{} were calculated from 2 × 2 tables.", ratios)
         yield Statement(Topic.RATIOS, text, (forest.measure,))
     yield from adjustment_statements(tr, forest)
+    if _lacks_a_sample(forest):
+        yield from (Statement(Topic.RATIOS, text) for text in _exclusion_sentences(tr, forest))
     if forest._pooling is not None:
         yield from _pooling_statements(tr, forest)
 

@@ -98,8 +98,10 @@ def read_spline(term: str) -> Spline | None:
 def _is_rescaled(expression: ast.expr) -> bool:
     """Whether an expression, such as ``age / 10``, only changes a variable's unit or origin."""
     match expression:
-        case ast.BinOp(ast.Name(), ast.Add() | ast.Sub() | ast.Mult() | ast.Div(), ast.Constant()):
-            return True
+        case ast.BinOp(inner, ast.Add() | ast.Sub() | ast.Mult() | ast.Div(), ast.Constant()):
+            return isinstance(inner, ast.Name) or _is_rescaled(inner)
+        case ast.BinOp(ast.Constant(), ast.Add() | ast.Sub() | ast.Mult(), inner):
+            return isinstance(inner, ast.Name) or _is_rescaled(inner)
     return False
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from evalplots._plots._manuscript.choices import NamedPoint, aim_of, with_origins
+from evalplots._plots._manuscript.choices import NamedPoint, aim_of, earlier_analysis, with_origins
 from evalplots._plots._manuscript.measures import metrics_shown
 from evalplots._plots._manuscript.sources import Source
 from evalplots._plots._shared.layer import Statement, Topic
@@ -55,6 +55,8 @@ def _procedure_of(tr: Translator, named: NamedPoint, aim: str, keys: set[str]) -
     """
     origin = named.origin
     other_data = tr("the other data")
+    if not origin.has_other_cases:  # then the keys name models
+        keys = set()
     if origin.level is not None:
         others = cohorts_in_prose(tr, origin.applied_to) if origin.applied_to else other_data
         return _Procedure(aim, cohort_in_prose(tr, origin.level), others)
@@ -65,7 +67,7 @@ def _procedure_of(tr: Translator, named: NamedPoint, aim: str, keys: set[str]) -
         others = cohorts_in_prose(tr, origin.applied_to) if are_cohorts else other_data
         return _Procedure(aim, cohorts_in_prose(tr, origin.chosen_in), others)
     if named.is_only_applied:
-        return _Procedure(aim, tr("a separate analysis"))
+        return _Procedure(aim, earlier_analysis(tr, named))
     if origin.is_one_of_cohorts:
         return _Procedure(aim)
     return _Procedure(aim, tr("the evaluation data"))

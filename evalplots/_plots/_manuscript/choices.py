@@ -4,6 +4,7 @@ A legend, a table's note and the Methods all word what `with_origins` finds, so 
 """
 
 from collections.abc import Hashable, Sequence
+from numbers import Integral
 from typing import Any, NamedTuple
 
 from evalplots._plots._shared.citations import cited
@@ -22,6 +23,7 @@ class Origin(NamedTuple):
     chosen_in: tuple[str, ...] = ()  # the names of the data; none if they are not shown
     applied_to: tuple[str, ...] = ()  # the names of the data that had no part in the choice
     is_one_of_cohorts: bool = False  # whether other cohorts chose their own, by the same rule
+    has_other_cases: bool = False  # whether it is applied to other cases, and not just other scores
 
     @property
     def is_carried_over(self) -> bool:
@@ -71,6 +73,11 @@ class NamedPoint(NamedTuple):
     def counts(self) -> tuple[float, ...]:
         """Its true and false positives and negatives, by which the same rows are recognised."""
         return self.point.tp, self.point.fp, self.point.fn, self.point.tn
+
+    @property
+    def class_sizes(self) -> tuple[float, float]:
+        """The numbers of its positive and its negative cases."""
+        return self.point.tp + self.point.fn, self.point.fp + self.point.tn
 
     @property
     def rule(self) -> str:
@@ -141,6 +148,7 @@ def _origin_of(named: NamedPoint, points: Sequence[NamedPoint]) -> Origin:
         chosen_in=_names_of_data(choosers, others),
         applied_to=_names_of_data(others, choosers),
         is_one_of_cohorts=_is_one_of_cohorts(choosers, points),
+        has_other_cases=len({named.class_sizes for named in related}) > 1,
     )
 
 
@@ -198,6 +206,16 @@ def data_in_words(tr: Translator, name: str) -> str:
         return cohort_in_prose(tr, name)
     is_one_word = name[0].isalpha() and " " not in name  # such as "Rotterdam", and not "(a)"
     return tr("the {} data" if is_one_word else "the data of {}", name)
+
+
+def earlier_analysis(tr: Translator, named: NamedPoint) -> str:
+    """Return words for data that chose a threshold and are not shown, with their size if known."""
+    first = named.point._first_point
+    counts = (first.tp, first.fp, first.fn, first.tn)
+    # Sums of weights are no numbers of cases, and a detector has no true negatives.
+    if all(isinstance(count, Integral) for count in counts):
+        return tr("a separate analysis of {} observations", tr.count(sum(counts)))
+    return tr("a separate analysis")
 
 
 def aim_of(tr: Translator, point: OperatingPoint, *, has_sensitivity: bool = False) -> str:

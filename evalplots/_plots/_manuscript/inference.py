@@ -114,9 +114,8 @@ def _tests_in_words(tr: Translator, shown: Estimates, beside: Estimates) -> str:
     if len(names) > 1:
         return _tests_by_metric(tr, beside or shown)
     (name,) = names
-    if len(name) > _LONGEST_NAME and name.startswith(
-        ("Wald", "t test")
-    ):  # the Methods give its variance
+    # The Methods give the variance of a test with a long name.
+    if len(name) > _LONGEST_NAME and name.startswith(("Wald", "t test")):
         name = name.partition(" with ")[0]
     return name if len(name) <= _LONGEST_NAME else ""
 

@@ -35,6 +35,7 @@ from evalplots._plots._shared.names import names_in_prose
 from evalplots._plots._shared.prose import Prose, clauses, continued, either, listed, without_stop
 from evalplots._plots._shared.translations import Translator
 from evalplots._stats.area_variance import MOST_RECOMPUTED
+from evalplots._stats.intervals import THIN_AUC
 
 _OF_THIN_AREAS = {"Newcombe's", "Boyd's"}  # the methods to which one area's limits are widened
 _ONE_NEAR_ONE = "Because {} was close to 1, its CI was widened to include the limits from {}."
@@ -138,7 +139,8 @@ def amendment_statements(
         if widened and topic != Topic.AVERAGES:
             yield Statement(topic, _widening_sentence(tr, intervals, sources))
     yield from _of_half_samples(tr, uses)
-    yield from _of_satterthwaite(tr, uses)
+    if tr.lang != "en":  # which names it with each method
+        yield from _of_satterthwaite(tr, uses)
     for text in _of_choice(tr, sources, uses):
         has_tests = any(use.is_test and use.is_at_threshold for use in uses)
         yield Statement(Topic.AMENDMENTS if has_tests else Topic.CLASSIFICATION, text)
@@ -233,6 +235,11 @@ def _why_widened(tr: Translator, widened: Sequence[Use], has_plain: bool) -> str
     """Return the clause that says where intervals were widened. `has_plain` if some are not."""
     are_of_areas = all(_OF_THIN_AREAS.issuperset(use.method.widened_to) for use in widened)
     if all(use.is_of_subgroups for use in widened) and are_of_areas and has_plain:
+        if all(use.name == "auc" for use in widened):  # a reader could not guess which they are
+            is_plain = not any(use.method.allowances for use in widened)
+            size = tr("the size" if is_plain else "the effective size")
+            rule = "In subgroups where AUC × (1 − AUC) × {} of the smaller class was below {}"
+            return tr(rule, size, THIN_AUC)
         return tr("In subgroups with few events or non-events, or an estimate near 1")
     if all(use.is_high for use in widened):
         return tr("Where an estimate was close to 1 for its sample size")

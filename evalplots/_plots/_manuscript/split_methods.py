@@ -5,15 +5,12 @@ from collections.abc import Iterator, Sequence
 from evalplots._plots._manuscript.uses import Use, is_over_splits, which_metrics
 from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.method_names import ONE_REPEAT
+from evalplots._plots._shared.prose import listed, opening
 from evalplots._plots._shared.translations import Translator
 
-_OF_ONE_REPEAT = "{}, tests of {} conservatively used the variance correction of {}{}."
-_REASONS = {  # by whether the splits may fix class proportions on which the metric depends
-    True: (
-        "Because stratified folds can understate the variance of metrics that depend on prevalence"
-    ),
-    False: "Because they rested on few errors",
-}
+_OF_ONE_REPEAT = "Comparisons of {}, {}, conservatively used the variance correction for {}."
+_FOR_PROPORTIONS = "whose variance stratified folds can understate"
+_FOR_IMPRECISION = "where the means were imprecise"
 
 
 def split_statements(tr: Translator, uses: Sequence[Use]) -> Iterator[Statement]:
@@ -23,7 +20,7 @@ def split_statements(tr: Translator, uses: Sequence[Use]) -> Iterator[Statement]
     tests = [use for use in over_splits if use.is_test]
     for text in _of_skewed_means(tr, means):
         yield Statement(Topic.AVERAGES, text)
-    for text in _of_one_repeat(tr, tests):
+    for text in _of_one_repeat(tr, tests, has_means=bool(means)):
         yield Statement(Topic.TESTS, text)
 
 
@@ -44,27 +41,34 @@ def _of_skewed_means(tr: Translator, means: Sequence[Use]) -> Iterator[str]:
         yield tr(sentence, which_metrics(tr, widened, means), interval)
 
 
-def _of_one_repeat(tr: Translator, tests: Sequence[Use]) -> Iterator[str]:
+def _of_one_repeat(tr: Translator, tests: Sequence[Use], has_means: bool) -> Iterator[str]:
     """Say which tests count only one repeat of a cross-validation, and why, if any do."""
     of_one = [use for use in tests if ONE_REPEAT in use.method.allowances]
     if not of_one:
         return
-    if of_all := [use for use in tests if use not in of_one]:
-        metrics = which_metrics(tr, of_all, tests)
-        yield tr("Tests of {} used the folds of all repeats{}.", metrics, _with_df(tr, of_all))
-    for may_fix_proportions, reason in _REASONS.items():
-        if uses := [use for use in of_one if use.may_fix_proportions == may_fix_proportions]:
+    for_proportions = [use for use in of_one if use.may_fix_proportions]
+    for_imprecision = [use for use in of_one if not use.may_fix_proportions]
+    for reason, uses in ((_FOR_PROPORTIONS, for_proportions), (_FOR_IMPRECISION, for_imprecision)):
+        if uses:
             metrics = which_metrics(tr, uses, tests)
-            repeat = _one_repeat_in_words(tr, uses)
-            yield tr(_OF_ONE_REPEAT, tr(reason), metrics, repeat, _with_df(tr, uses))
+            repeat = _with_df(tr, _one_repeat_in_words(tr, uses), uses)
+            yield tr(_OF_ONE_REPEAT, metrics, tr(reason), repeat)
+
+    of_all = [use for use in tests if use not in of_one]
+    others = [tr("the CIs of the means")] if has_means else []
+    if of_all:
+        others.append(tr("the other comparisons"))
+    if others:
+        folds = _with_df(tr, tr("the folds of all repeats"), of_all)
+        yield opening(tr("{} were based on {}.", listed(tr, others), folds))
 
 
-def _with_df(tr: Translator, tests: Sequence[Use]) -> str:
-    """Return the bracket that gives these tests' degrees of freedom, if they share them."""
+def _with_df(tr: Translator, words: str, tests: Sequence[Use]) -> str:
+    """Add these tests' degrees of freedom to the words for their splits, if they share them."""
     match list({use.df for use in tests}):
         case [float() | int() as df] if df % 1 == 0:
-            return tr("{} ({})", "", tr("{} degrees of freedom", tr.count(df)))
-    return ""
+            return tr("{} ({})", words, tr("{} degrees of freedom", tr.count(df)))
+    return words
 
 
 def _one_repeat_in_words(tr: Translator, uses: Sequence[Use]) -> str:

@@ -15,6 +15,7 @@ from evalplots._plots._manuscript.table_layouts import Content, Grid
 from evalplots._plots._manuscript.table_rows import Cell, Part
 from evalplots._plots._manuscript.thresholds import choice_sentences, cut_sentences
 from evalplots._plots._shared.citations import without_citations
+from evalplots._plots._shared.names import variable_in_prose
 from evalplots._plots._shared.prose import by_model, clauses, joined
 from evalplots._plots._shared.records import joined_names
 from evalplots._plots._shared.translations import Translator
@@ -106,6 +107,9 @@ def _on_follow_up(tr: Translator, content: Content, grid: Grid) -> Iterator[str]
     """Yield the note's sentences on a horizon that the table does not name, and on its counts."""
     samples = [row.record.sample for row in content.rows if row.record.sample]
     are_at_horizons = {sample.horizon.time is not None for sample in samples if sample.horizon}
+    match list({sample.horizon.event_name for sample in samples if sample.horizon}):
+        case [str() as event]:
+            yield tr("The outcome is {}.", variable_in_prose(tr, event))
     if True in are_at_horizons and not content.has_row_for_each_metric:
         yield from _on_spans_of_metrics(tr, grid, {row.horizon for row in content.rows} - {""})
     headings = {text.strip() for text in grid.titles_of_numbers}

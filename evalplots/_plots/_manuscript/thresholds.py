@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from evalplots._plots._manuscript.choices import NamedPoint, aim_of, data_in_words
+from evalplots._plots._manuscript.choices import NamedPoint, aim_of, data_in_words, earlier_analysis
 from evalplots._plots._shared.detectors import counted_boxes_sentence
 from evalplots._plots._shared.layer import Layer, Topic
 from evalplots._plots._shared.names import split_unit
@@ -239,7 +239,9 @@ def _where_chosen(tr: Translator, named: NamedPoint) -> str:
         if all(map(is_cohort, origin.chosen_in)):
             return cohorts_in_prose(tr, origin.chosen_in)
         name = origin.chosen_in[0]
+        if name and not origin.has_other_cases:  # so that the name may be a model's
+            return tr("the data of {}", name)
         return data_in_words(tr, name) if name else tr("one data set")
     if named.is_only_applied:
-        return tr("a separate analysis")
+        return earlier_analysis(tr, named)
     return tr("the whole sample") if named.is_by_subgroup else tr("these data")

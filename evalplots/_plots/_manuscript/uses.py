@@ -19,10 +19,9 @@ from evalplots._plots._shared.method_names import (
 )
 from evalplots._plots._shared.prose import clauses, listed, models_in_prose
 from evalplots._plots._shared.translations import Translator
-from evalplots.metrics import Comparison, Difference
+from evalplots.metrics import Comparison, CvScores, Difference
 from evalplots.metrics._comparison.declarations import declared
 from evalplots.metrics._comparison.kinds.base import Metric, ModelMetric
-from evalplots.metrics._comparison.metric_names import depends_on_prevalence
 
 _RESAMPLED = re.compile(r"bootstrap(?! \(large-sample)|half-samples of images")
 _T_TESTS = (
@@ -142,9 +141,9 @@ def _topic_of_inference(metric: Metric, source: Source) -> Topic:
 
 
 def _may_fix_proportions(metric: Metric, layer: Layer[Any]) -> bool:
-    """Whether a metric may depend on class proportions, and its splits may be stratified."""
-    may_be_stratified = getattr(layer.results[0], "is_stratified", False) is not False
-    return may_be_stratified and depends_on_prevalence(metric.name)
+    """Whether a layer's splits may hold fixed the class proportions on which a metric depends."""
+    result = layer.results[0]
+    return isinstance(result, CvScores) and result._fixes_proportions_of(metric.name)
 
 
 def _rarer_outcome(samples: Sequence[Sample]) -> str:

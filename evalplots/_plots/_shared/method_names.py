@@ -138,7 +138,7 @@ METHODS = {
     "jackknife t": _method("the t distribution with a jackknife variance", _JACKKNIFE),
     "log jackknife": _method("the jackknife on the log scale", _JACKKNIFE),
     "jackknife of log(1 − R²)": _method("the jackknife of log(1 − R²)", _JACKKNIFE),
-    "Satterthwaite": _adapted("Satterthwaite's approximation", "Pan & Wall, 2002"),
+    "Satterthwaite": _adapted("with Satterthwaite's degrees of freedom", "Pan & Wall, 2002"),
     "MOVER of bias and SD": _adapted(
         "the method of variance estimates recovery",
         "Zou, 2013",
@@ -203,6 +203,8 @@ def parts_of_method(method: str, metric: Metric, *, is_test: bool = False) -> Me
         base = base.replace(", robust", _sandwich_of(allowances))
     if allowances & {WEIGHTED, CLUSTERED}:  # which the methods as published know nothing of
         base = _FOR_DESIGNS.get(base, base)
+    if CENSORING in allowances and base == "Wilson":  # whose cases have weights too
+        base = _FOR_DESIGNS[base]
     if CLUSTERED in allowances and base == "Wilson, jackknife variance":
         base = "Wilson of clusters"
     if is_test:
@@ -224,7 +226,7 @@ def short_name(tr: Translator, method: str) -> str:
     """Return a method's main part in words, with no article and no citation, for brackets."""
     main = _PART.findall(method)[0]
     if main.startswith("paired half-samples"):
-        return tr("paired t test with a resampling variance")
+        return tr("paired t test, resampling whole images")
     words = tr(METHODS[main].words) if main in METHODS else main
     return re.sub("^(the|a) ", "", words)
 
@@ -238,7 +240,7 @@ def in_words(tr: Translator, method: str, resamples: int = 0) -> str:
         return tr("{} at an effective sample size", in_words(tr, "Wilson"))
     texts = []
     for part in _PART.findall(method):
-        if part == SATTERTHWAITE:  # likewise
+        if part == SATTERTHWAITE and tr.lang != "en":  # likewise, lest modifiers pile up
             continue
         if part not in METHODS:
             texts.append(part)

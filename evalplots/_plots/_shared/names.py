@@ -189,7 +189,10 @@ def split_unit(name: str) -> tuple[str, str]:
 def _is_no_unit(name: str) -> bool:
     """Whether a name's last bracket is a plural's or a minimum's, as in "Node(s)", and no time."""
     is_in_doubt = re.search(r"(?:[a-z]\(s|[(（]min)[)）]$", name)
-    return bool(is_in_doubt) and not re.search("(?i)time|duration|时间|時間", name)
+    is_of_a_time = re.search(
+        r"(?i)(?:\b(?:time|duration|latency|delay)|时间|時間) ?[(（]\w+.$", name
+    )
+    return bool(is_in_doubt) and not is_of_a_time
 
 
 def is_proper(text: str) -> bool:

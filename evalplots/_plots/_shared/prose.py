@@ -42,7 +42,9 @@ _MEASURE_WORDS = {  # of Chinese, each with the endings of the nouns that take i
     "张": "片",
     "次": "测量 測量 测定 測定 读数 讀數 检查 檢查 住院 就诊 就診",
 }
-_NAMED_COHORT = re.compile(r"(?![Tt]he |[Oo]ur )\S+(?: \S+)? (?:cohort|data ?set)")  # GBSG cohort
+_NAMED_COHORT = re.compile(
+    r"(?![Tt]he |[Oo]ur |.*'s )\S+(?: \S+)? (?:cohort|data ?set)"
+)  # GBSG cohort
 _ONLY = re.compile(r"^(\S+) only$")  # as in "Stage only", beside a "Full model"
 _TRADITIONAL = {"个": "個", "张": "張", "只": "隻"}
 _MAY_NAME_A_MODEL = ("train", "test", "testing", "internal", "external")
@@ -323,9 +325,13 @@ def are_cohorts(variable: str, levels: Iterable[str]) -> bool:
     levels = list(levels)
     # "Internal" and "External" may as well be the levels of "Fixation".
     are_in_doubt = all(level.casefold() in ("internal", "external", "temporal") for level in levels)
-    if are_in_doubt and variable.casefold() not in ("", *_COHORT_NOUNS):
+    if are_in_doubt and variable.casefold() not in ("", "split", "subset", *_COHORT_NOUNS):
         return False
-    return all(map(is_cohort, levels))
+    # "Male cohort" and "Female cohort" are better told by their variable, if it has a name.
+    are_named_freely = any(
+        _NAMED_COHORT.fullmatch(level) and not _is_plain_cohort(level) for level in levels
+    )
+    return all(map(is_cohort, levels)) and not (are_named_freely and variable)
 
 
 def by_level(tr: Translator, subject: str, variable: str, levels: Iterable[str]) -> str:

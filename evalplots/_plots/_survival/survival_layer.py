@@ -69,7 +69,7 @@ _INCIDENCE = Metric("incidence", "Cumulative incidence", better="lower", printed
 _MEDIAN = Metric("median", "Median time to event", bounds=(0, math.inf))
 _TESTS = {"log-rank": ("the log-rank test", "Mantel, 1966"), "Gray": ("Gray's test", "Gray, 1988")}
 _YEARS_OR_MONTHS = (2, 365)  # the usual range of the longest follow-up, in those units
-_SMALL_RISK = 0.01  # under which three decimals would leave a cut-off one digit
+_MIDDLING_RISKS = (0.1, 0.99)  # for which three decimals are enough
 _SCORE_NOUNS = (" score", " index", " signature", "评分", "評分", "指数", "指數")
 _QUANTILES = {2: "the median", 3: "the tertiles", 4: "the quartiles", 5: "the quintiles"}
 
@@ -363,7 +363,7 @@ class SurvivalLayer(Layer[Survival]):
 
     def _origin_in_figure(self, tr: Translator) -> _Origin | None:
         """Return `_origin_of_cut_offs` for a table, which may be of a result that is not drawn."""
-        state = None if self.ax is None else state_of(self.ax)
+        state = None if self.ax is None or self.ax.figure is None else state_of(self.ax)
         return None if state is None else self._origin_of_cut_offs(tr, state)
 
     def _group_sentences(self, tr: Translator, origin: _Origin | None = None) -> Iterator[str]:
@@ -372,10 +372,9 @@ class SurvivalLayer(Layer[Survival]):
         if not result.cut_offs:
             return
         numbers = [f"{cut:.15g}" for cut in result._printed_cut_offs]
-        rounded = [f"{cut:.3f}" for cut in result.cut_offs if _SMALL_RISK <= cut < 1]
-        # The quantiles define the groups, so their values need not repeat them exactly.
-        if (origin or result._are_quantiles) and len(set(rounded)) == len(numbers):
-            numbers = [min(pair, key=len) for pair in zip(numbers, rounded, strict=True)]
+        are_risks = (origin.layer.result if origin else result)._is_of_model
+        if are_risks and (origin or result._are_quantiles):
+            numbers = _rounded_risks(numbers)
         cuts = in_turn(tr, map(tr.plain, aligned(numbers)))
         if origin or result._are_quantiles:
             sentence = "Groups are defined by {}, with cut-offs of {}."
@@ -531,6 +530,17 @@ class SurvivalLayer(Layer[Survival]):
             test = tr(_TESTS[result.test][0])
             yield tr("P is from {}, across all groups.", test)
         yield from self._number_sentences(tr, values)
+
+
+def _rounded_risks(numbers: list[str]) -> list[str]:
+    """Return quantiles of a risk to three decimals, unless that would blur them.
+
+    The quantiles define the groups, so their values need not repeat them exactly.
+    """
+    rounded = [min(number, f"{float(number):.3f}", key=len) for number in numbers]
+    low, high = _MIDDLING_RISKS
+    are_middling = all(low <= float(number) <= high for number in numbers)
+    return rounded if are_middling and len(set(rounded)) == len(numbers) else numbers
 
 
 def _with_competing(tr: Translator, clause: str, causes: list[str]) -> str:

@@ -509,9 +509,9 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         yield from matching_sentences(tr, errors, is_of_ap=False)
         if errors.iou_threshold > NEAR:
             sentence = (
-                "A poorly localised detection has an IoU of {} with an object of its own class or, "
-                "under “Class and localisation”, of another; a background error has at most {} "
-                "with every object."
+                "Poor localisation denotes an IoU of {} with an object of the same class; class "
+                "and localisation, that overlap with an object of another class; and background, "
+                "an IoU of at most {} with every object."
             )
             background = tr.plain(NEAR)
             yield tr(sentence, tr.span(background, iou), background)

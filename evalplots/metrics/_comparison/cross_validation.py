@@ -139,6 +139,10 @@ class CvScores(PairedScores):
             replace(self, splits=splits, _definitions=definitions, lower_is_better=losses)
         )
 
+    def _fixes_proportions_of(self, name: str) -> bool:
+        """Return whether the splits may be stratified, and this metric may depend on that."""
+        return self.is_stratified is not False and depends_on_prevalence(name)
+
     def _may_fix_proportions(self, *, is_tested: bool) -> bool:
         """Return whether an interval or a test may omit the sampling error of class proportions.
 
@@ -171,7 +175,7 @@ class CvScores(PairedScores):
         name = name.removeprefix("neg_") if is_negated(name) else name
 
         # With few errors or fixed proportions, a test that counts every repeat rejects too often.
-        fixes_proportions = self.is_stratified is not False and depends_on_prevalence(name)
+        fixes_proportions = self._fixes_proportions_of(name)
         return difference_of_splits(
             gaps,
             self.test_ratio,

@@ -10,6 +10,7 @@ import numpy as np
 
 from evalplots._inputs.arrays import headers_of
 from evalplots._inputs.options import Confidence
+from evalplots._inputs.samples import Sample
 from evalplots._typing import Array
 from evalplots._validation import listing
 from evalplots.metrics._effects.adapters.lifelines import read_lifelines
@@ -166,7 +167,7 @@ def _of_list(fits: Any, name: str | None, options: ModelOptions) -> Effects:
     samples = {
         (design.sample, design.dropped, design.strata, design.is_stratified) for design in designs
     }
-    design = designs[0] if len(samples) == 1 else Design(case_range=_case_range(designs))
+    design = designs[0] if len(samples) == 1 else _of_unequal_fits(designs)
     design = replace(design, kind=shared_kind(designs), ties=shared_ties(designs))
     design = replace(design, variables=tuple(variables), fits=len(fits))
     products = tuple(product for each in designs for product in each.products)
@@ -420,7 +421,12 @@ def _read_arms(text: str | None) -> tuple[str, str] | None:
     return unexposed.strip(), exposed.strip()
 
 
-def _case_range(designs: Iterable[Design]) -> tuple[int, int] | None:
-    """Return the fewest and the most cases that these fits have, if all are known."""
-    sizes = [design.sample.cases or 0 if design.sample else 0 for design in designs]
-    return (min(sizes), max(sizes)) if all(sizes) else None
+def _of_unequal_fits(designs: Iterable[Design]) -> Design:
+    """Describe fits to different rows: by the range of their sizes, and the most rows dropped."""
+    sizes = []
+    dropped = 0
+    for design in designs:
+        sample = design.sample or Sample(None)
+        sizes.append(sample.cases or 0)
+        dropped = max(dropped, design.dropped)
+    return Design(dropped=dropped, case_range=(min(sizes), max(sizes)) if all(sizes) else None)
