@@ -220,6 +220,18 @@ def test_levels_are_cohorts_only_where_their_variable_allows_it(variable, levels
     assert ep.methods(ax).startswith(f"Performance was evaluated separately in {words}.")
 
 
+def test_a_note_says_that_plain_intervals_ignore_the_choice():
+    plain = ep.plot_roc(Y, FULL, threshold=ep.Choose("youden", widen=False), ax=new_axes())
+    assert "not corrected for the choice" in ep.table(plain).attrs["note"]
+    given = ep.plot_roc(Y, FULL, threshold=0.5, ax=new_axes())
+    assert "not corrected" not in ep.table(given).attrs["note"]
+
+
+def test_a_name_with_and_stands_in_quotes_beside_a_plain_model():
+    ax = ep.plot_roc(Y, {"Full model": FULL, "Size and nodes": SIMPLE})
+    assert "the full model and the “Size and nodes” model" in ep.caption(ax)
+
+
 def rossi_fits():
     rossi = load_rossi()
     crude = [smf.logit(f"arrest ~ {name}", rossi).fit(disp=0) for name in ("age", "prio")]

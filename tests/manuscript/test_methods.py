@@ -374,9 +374,9 @@ def test_one_repeat_is_claimed_only_for_the_tests_that_count_one():
     methods = [ep.results(ax)[0].difference(name, "A", "auc").method for name in "BC"]
     assert ["one repeat" in method for method in methods] == [False, True]
     assert (
-        "Comparisons of the AUC of C, where the means were imprecise, conservatively used the "
-        "variance correction for a single 5-fold cross-validation (4 degrees of freedom). The CIs "
-        "of the means and the other comparisons were based on the folds of all repeats"
+        "(14 degrees of freedom). Because the means were imprecise, differences in the AUC of C "
+        "were tested with the more conservative correction for a single 5-fold cross-validation "
+        "(4 degrees of freedom)."
     ) in ep.methods(ax)
 
     shuffles = ShuffleSplit(15, test_size=0.3, random_state=0)
@@ -621,7 +621,7 @@ def test_class_proportions_are_mentioned_only_under_stratified_folds(splitter, i
     scores = {"A": {"test_f1": f1[0]}, "B": {"test_f1": f1[1]}}
     text = ep.methods(ep.plot_cv_scores(scores, cv=cv, reference="A", ci=None))
     assert "a single 5-fold cross-validation" in text
-    assert ("stratified folds can understate" in text) == is_named
+    assert ("stratification can understate" in text) == is_named
     assert ("means were imprecise" in text) != is_named
 
 

@@ -243,23 +243,30 @@ def adjustment_statements(tr: Translator, forest: Effects) -> Iterator[Statement
                 text = tr("For {}, the model was fitted with {}.", which, structure)
             yield Statement(Topic.RATIOS, text)
     if forest.interactions and all(forest.interactions):
-        variables = variables_in_words(tr, list(forest.interactions))
-        text = tr("Subgroups were defined by {}.", variables)
-        outcome = named_outcome(forest.event, designs.values())
-        if _are_arms_named(forest) and outcome and (tr.lang != "en" or is_noun_phrase(outcome)):
-            unexposed, exposed, outcome = variables_in_prose(tr, [*(forest._arms or ()), outcome])
-            sentence = "{0}, and the risk of {3} was compared between {1} and {2}."
-            if forest.measure == "hazard ratio":
-                sentence = "{0}, and the hazard of {3} was compared between {1} and {2}."
-            text = tr(sentence, without_stop(tr, text), exposed, unexposed, outcome)
-        elif term := next((design.term for design in designs.values() if design.term), None):
-            exposure = variables_in_words(tr, [term[0]])
-            sentence = "The association with {} was estimated in subgroups defined by {}."
-            text = tr(sentence, exposure, variables)
-        yield Statement(Topic.RATIOS, text)
+        yield Statement(Topic.RATIOS, _subgroups_sentence(tr, forest))
     for design in designs.values():
         if design.term is not None:
             yield Statement(Topic.RATIOS, _row_model_sentence(tr, design, forest))
+
+
+def _subgroups_sentence(tr: Translator, forest: Effects) -> str:
+    """Say what makes a forest's subgroups and, if that is known, what is compared in each."""
+    designs = forest._designs.values()
+    variables = variables_in_words(tr, list(forest.interactions))
+    text = tr("Subgroups were defined by {}.", variables)
+    outcome = named_outcome(forest.event, designs)
+    if _are_arms_named(forest) and outcome and (tr.lang != "en" or is_noun_phrase(outcome)):
+        unexposed, exposed, outcome = variables_in_prose(tr, [*(forest._arms or ()), outcome])
+        sentence = "{0}, and the risk of {3} was compared between {1} and {2}."
+        if forest.measure == "hazard ratio":
+            sentence = "{0}, and the hazard of {3} was compared between {1} and {2}."
+        return tr(sentence, without_stop(tr, text), exposed, unexposed, outcome)
+    for design in designs:
+        if design.term is not None:
+            exposure, _ = design.term
+            sentence = "The association with {} was estimated in subgroups defined by {}."
+            return tr(sentence, variables_in_words(tr, [exposure]), variables)
+    return text
 
 
 def _model_statement(tr: Translator, design: Design, name: str, outcome: str) -> Statement:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from evalplots._plots._shared.citations import cited
 from evalplots._plots._shared.layer import Layer
-from evalplots._plots._shared.prose import cohort_in_prose, is_cohort, metric_in_prose
+from evalplots._plots._shared.prose import Prose, cohort_in_prose, is_cohort, metric_in_prose
 from evalplots._plots._shared.thresholds import amounts_in_words
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics import OperatingPoint
@@ -95,11 +95,7 @@ def points_in(
     points = []
     for layer in layers:
         is_of_detections = any(cases.noun == "images" for cases in layer.cases())
-        within_one = {
-            layer.model_of(cases.model) if layer.by is not None else cases.model
-            for cases in layer.cases()
-            if cases.sample and cases.sample.are_proportions
-        }
+        within_one = _models_within_one(layer)
         levels = () if layer.by is None else tuple(series.part for series in layer.series)
         for name, point in layer.points():
             model = name if layer.by is not None else name or unnamed
@@ -117,6 +113,15 @@ def points_in(
             )
             points.append(named)
     return points
+
+
+def _models_within_one(layer: Layer[Any]) -> set[str]:
+    """Return the models whose scores all lie from 0 to 1, by the names that their points have."""
+    models = set()
+    for cases in layer.cases():
+        if cases.sample and cases.sample.are_proportions:
+            models.add(cases.model if layer.by is None else layer.model_of(cases.model))
+    return models
 
 
 def with_origins(points: Sequence[NamedPoint], among: Sequence[NamedPoint]) -> list[NamedPoint]:
@@ -214,7 +219,10 @@ def earlier_analysis(tr: Translator, named: NamedPoint) -> str:
     counts = (first.tp, first.fp, first.fn, first.tn)
     # Sums of weights are no numbers of cases, and a detector has no true negatives.
     if all(isinstance(count, Integral) for count in counts):
-        return tr("a separate analysis of {} observations", tr.count(sum(counts)))
+        subjects = tr.subjects if isinstance(tr, Prose) else None
+        return tr(
+            "a separate analysis of {} {}", tr.count(sum(counts)), subjects or tr("observations")
+        )
     return tr("a separate analysis")
 
 
@@ -234,6 +242,9 @@ def aim_of(tr: Translator, point: OperatingPoint, *, has_sensitivity: bool = Fal
         if rule.confidence is None and rule.name == "specificity":
             target = tr.percentage(rule.target)
             return tr("maximise sensitivity at a specificity of at least {}", target)
+        if rule.confidence is None and rule.metric == "recall":
+            target = tr.percentage(rule.target)
+            return tr("maximise specificity at a {} of at least {}", metric, target)
         if rule.confidence is None:
             return tr("reach a {} of at least {}", metric, tr.percentage(rule.target))
         targets = tr.percentage(rule.target), tr.percentage(rule.confidence)

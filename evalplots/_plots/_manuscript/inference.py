@@ -164,25 +164,37 @@ def is_widened(estimate: Estimate) -> bool:
 
 def _where_widened(tr: Translator, points: Sequence[NamedPoint]) -> str:
     """Return the sentence that tells the widened intervals from the plain ones."""
-    cohorts = [named.point.chosen_on for named in points if named.point.chosen_on is not None]
     models = [named.model for named in points if named.point._search is not None]
-    never_widened = {named.model for named in points}.difference(models)
-    if cohorts:
-        sentence = "In {}, CIs at the threshold are widened to allow for its choice."
-        cohort = cohort_in_prose(tr, cohorts[0])
-        if any(named.is_beside_overall for named in points):
-            cohort = tr("rows that include data from {}", cohort)
-        text = tr(sentence, cohort)
-        if never_widened and models and all(models):
+    are_named = bool(models) and all(models)
+    if cohort := _choosing_level(tr, points):
+        text = tr("In {}, CIs at the threshold are widened to allow for its choice.", cohort)
+        is_any_never_widened = any(named.model not in models for named in points)
+        if are_named and is_any_never_widened:
             return tr("{}, {}", tr("For {}", models_in_prose(tr, models)), continued(text))
         return text
     with_plain = {named.model for named in points if named.point._search is None}
-    if models and all(models) and with_plain.isdisjoint(models):
+    if are_named and with_plain.isdisjoint(models):
         sentence = "For {}, CIs at the threshold are widened to allow for its choice."
         return tr(sentence, models_in_prose(tr, models))
-    choosers = {name for named in points for name in named.origin.chosen_in}
-    is_named = len(choosers) == 1 and all(named.origin.is_carried_over for named in points)
-    where = tr("the data from which it was chosen")
-    if is_named and all(choosers):
-        where = data_in_words(tr, *choosers)
+    where = _choosing_data(tr, points)
     return tr("CIs at the threshold are widened in {}, to allow for its choice.", where)
+
+
+def _choosing_level(tr: Translator, points: Sequence[NamedPoint]) -> str:
+    """Return words for the rows with the level of by= that chose a threshold; "" if none did."""
+    for named in points:
+        if named.point.chosen_on is not None:
+            cohort = cohort_in_prose(tr, named.point.chosen_on)
+            if any(each.is_beside_overall for each in points):
+                return tr("rows that include data from {}", cohort)
+            return cohort
+    return ""
+
+
+def _choosing_data(tr: Translator, points: Sequence[NamedPoint]) -> str:
+    """Return words for the data that chose these thresholds, by name if they share one."""
+    choosers = {name for named in points for name in named.origin.chosen_in}
+    are_carried_over = all(named.origin.is_carried_over for named in points)
+    if len(choosers) == 1 and all(choosers) and are_carried_over:
+        return data_in_words(tr, *choosers)
+    return tr("the data from which it was chosen")

@@ -25,8 +25,6 @@ from evalplots._plots._shared.method_names import (
     EXACT_JACKKNIVES,
     FIXED_CENSORING,
     HALF_SAMPLES,
-    METHODS,
-    SATTERTHWAITE,
     SIMULTANEOUS,
     WEIGHTED,
     in_words,
@@ -139,8 +137,6 @@ def amendment_statements(
         if widened and topic != Topic.AVERAGES:
             yield Statement(topic, _widening_sentence(tr, intervals, sources))
     yield from _of_half_samples(tr, uses)
-    if tr.lang != "en":  # which names it with each method
-        yield from _of_satterthwaite(tr, uses)
     for text in _of_choice(tr, sources, uses):
         has_tests = any(use.is_test and use.is_at_threshold for use in uses)
         yield Statement(Topic.AMENDMENTS if has_tests else Topic.CLASSIFICATION, text)
@@ -160,25 +156,6 @@ def _of_half_samples(tr: Translator, uses: Sequence[Use]) -> Iterator[Statement]
             "precision, estimated in the same way."
         )
         yield Statement(Topic.DETECTION, tr(sentence, size))
-
-
-def _of_satterthwaite(tr: Translator, uses: Sequence[Use]) -> Iterator[Statement]:
-    """Say once which intervals and tests have Satterthwaite's degrees of freedom."""
-    with_it = [use for use in uses if SATTERTHWAITE in use.method.base]
-    intervals = [use for use in with_it if not use.is_test]
-    tests = [use for use in with_it if use.is_test]
-    which = []
-    if intervals:
-        which.append(tr("the CIs of {}", metrics_of(tr, intervals)))
-    if tests and tests == [use for use in uses if use.is_test]:
-        which.append(tr("these tests"))
-    elif tests:
-        which.append(tr("the tests of {}", metrics_of(tr, tests)))
-    if which:
-        words, sources, _ = METHODS[SATTERTHWAITE]
-        method = adapted(tr(words), *sources)
-        text = tr("Degrees of freedom for {} were from {}.", listed(tr, which), method)
-        yield Statement(Topic.AMENDMENTS if tests else max(use.topic for use in with_it), text)
 
 
 def _widening_sentence(tr: Translator, intervals: Sequence[Use], sources: Sequence[Source]) -> str:

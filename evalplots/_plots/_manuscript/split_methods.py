@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-from evalplots._plots._manuscript.uses import Use, is_over_splits, which_metrics
+from evalplots._plots._manuscript.uses import Use, is_over_splits, metrics_of, which_metrics
 from evalplots._plots._shared.layer import Statement, Topic
 from evalplots._plots._shared.method_names import ONE_REPEAT
 from evalplots._plots._shared.prose import listed, opening
 from evalplots._plots._shared.translations import Translator
 
-_OF_ONE_REPEAT = "Comparisons of {}, {}, conservatively used the variance correction for {}."
-_FOR_PROPORTIONS = "whose variance stratified folds can understate"
-_FOR_IMPRECISION = "where the means were imprecise"
+_FOR_PROPORTIONS = (
+    "Because stratification can understate the variance of differences in {}, these were tested "
+    "with the more conservative correction for {}."
+)
+_FOR_IMPRECISION = (
+    "Because the means were imprecise, differences in {} were tested with the more conservative "
+    "correction for {}."
+)
 
 
 def split_statements(tr: Translator, uses: Sequence[Use]) -> Iterator[Statement]:
@@ -46,21 +51,30 @@ def _of_one_repeat(tr: Translator, tests: Sequence[Use], has_means: bool) -> Ite
     of_one = [use for use in tests if ONE_REPEAT in use.method.allowances]
     if not of_one:
         return
+    of_all = [use for use in tests if use not in of_one]
+    usual = [tr("the CIs of the means")] if has_means else []
+    if of_all:
+        usual.append(tr("the tests of {}", _which_tests(tr, of_all, tests)))
+    if usual:
+        folds = _with_df(tr, tr("the folds of all repeats"), of_all)
+        yield opening(tr("{} were based on {}.", listed(tr, usual), folds))
+
     for_proportions = [use for use in of_one if use.may_fix_proportions]
     for_imprecision = [use for use in of_one if not use.may_fix_proportions]
-    for reason, uses in ((_FOR_PROPORTIONS, for_proportions), (_FOR_IMPRECISION, for_imprecision)):
+    for sentence, uses in (
+        (_FOR_PROPORTIONS, for_proportions),
+        (_FOR_IMPRECISION, for_imprecision),
+    ):
         if uses:
-            metrics = which_metrics(tr, uses, tests)
             repeat = _with_df(tr, _one_repeat_in_words(tr, uses), uses)
-            yield tr(_OF_ONE_REPEAT, metrics, tr(reason), repeat)
+            yield tr(sentence, which_metrics(tr, uses, tests), repeat)
 
-    of_all = [use for use in tests if use not in of_one]
-    others = [tr("the CIs of the means")] if has_means else []
-    if of_all:
-        others.append(tr("the other comparisons"))
-    if others:
-        folds = _with_df(tr, tr("the folds of all repeats"), of_all)
-        yield opening(tr("{} were based on {}.", listed(tr, others), folds))
+
+def _which_tests(tr: Translator, some: Sequence[Use], tests: Sequence[Use]) -> str:
+    """Return the metrics of `some` tests, unless one of those has other tests too."""
+    others = {use.metric for use in tests if use not in some}
+    is_whole = others.isdisjoint(use.metric for use in some)
+    return metrics_of(tr, some) if is_whole else tr("the differences not named below")
 
 
 def _with_df(tr: Translator, words: str, tests: Sequence[Use]) -> str:

@@ -7,7 +7,12 @@ from functools import partial
 from evalplots._plots._manuscript.abbreviations import abbreviations_in, spelt_out
 from evalplots._plots._manuscript.cases import dropped_sentence
 from evalplots._plots._manuscript.choices import NamedPoint, with_choosers, with_origins
-from evalplots._plots._manuscript.inference import Estimates, p_value_sentences, widening_sentences
+from evalplots._plots._manuscript.inference import (
+    Estimates,
+    is_widened,
+    p_value_sentences,
+    widening_sentences,
+)
 from evalplots._plots._manuscript.panels import as_typed
 from evalplots._plots._manuscript.plurals import in_plural
 from evalplots._plots._manuscript.sources import Note, Source
@@ -69,8 +74,20 @@ def _text(
     if _is_at_threshold(tr, grid, estimates):
         sentences += _on_thresholds(tr, grid, points)
     sentences += widening_sentences(tr, estimates, points)
+    if _has_only_plain_intervals(estimates, points):
+        sentences.append(
+            tr("Estimates and intervals were not corrected for the choice of threshold.")
+        )
     text = without_citations(joined(tr, dict.fromkeys(sentences)))
     return as_typed(joined(tr, [text, _abbreviations(tr, grid, text, sources)]))
+
+
+def _has_only_plain_intervals(estimates: Estimates, points: Sequence[NamedPoint]) -> bool:
+    """Whether these data chose a threshold, and no interval of a rate allows for that."""
+    rates = [estimate for metric, estimate in estimates if metric.printed_as == "proportion"]
+    is_chosen = any(named.point.chosen for named in points)
+    has_intervals = any(rate.has_interval for rate in rates)
+    return is_chosen and has_intervals and not any(map(is_widened, rates))
 
 
 def _is_at_threshold(tr: Translator, grid: Grid, estimates: Estimates) -> bool:

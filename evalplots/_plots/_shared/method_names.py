@@ -145,7 +145,6 @@ METHODS = {
     ),
 }
 HALF_SAMPLES = "half-samples of images"
-SATTERTHWAITE = "Satterthwaite"
 # The methods that truly leave out each cluster, whatever their metric is.
 EXACT_JACKKNIVES = (
     "jackknife t",
@@ -240,13 +239,14 @@ def in_words(tr: Translator, method: str, resamples: int = 0) -> str:
         return tr("{} at an effective sample size", in_words(tr, "Wilson"))
     texts = []
     for part in _PART.findall(method):
-        if part == SATTERTHWAITE and tr.lang != "en":  # likewise, lest modifiers pile up
-            continue
         if part not in METHODS:
             texts.append(part)
             continue
         words, sources, is_adapted = METHODS[part]
         text = tr(words)
+        if part == "Satterthwaite" and tr.lang != "en":  # in brackets, lest modifiers pile up
+            texts[-1] = adapted(tr("{} ({})", texts[-1], text), *sources)
+            continue
         if resamples and not texts:
             text = tr("{} ({})", text, tr("{} resamples", tr.count(resamples)))
         texts.append(adapted(text, *sources) if is_adapted else cited(text, *sources))

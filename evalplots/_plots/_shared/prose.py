@@ -181,20 +181,29 @@ def each_model_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
     """
     given = list(names)
     names = without_units(given)
-    if tr.lang != "en":
+    if tr.lang != "en" or not names:
         return names
     peers = _with_peers(tr, names)
     all_models = list(tr.models) if isinstance(tr, Prose) else []
     are_models = peers.issubset(without_units(all_models))  # a level may be called "Full" too
-    if any(" and " in name or ", " in name for name in names):
-        are_all_compound = all(" and " in name for name in names)
-        form = "the “{}” model" if are_models and are_all_compound else "“{}”"
-        return [form.format(name) for name in names]
+    compound = {name for name in names if " and " in name or ", " in name}
+    are_all_compound = all(" and " in name for name in names)
+    is_beside_a_model = any(name.endswith(" model") for name in peers - compound)
+    if compound and are_models and (are_all_compound or is_beside_a_model):
+        plain = iter(each_model_in_prose(tr, [name for name in names if name not in compound]))
+        return [_quoted_model(name) if name in compound else next(plain) for name in names]
+    if compound:
+        return [f"“{name}”" for name in names]
 
     new_names = _as_models(peers) if are_models else {name: name for name in peers}
     new_names |= _as_measurements([*given, *all_models])
     names = names_in_prose(tr, map(new_names.__getitem__, names), map(new_names.__getitem__, peers))
     return [f"the {name}" if needs_article(name, len(names) == 1) else name for name in names]
+
+
+def _quoted_model(name: str) -> str:
+    """Return a model's name that could be read as two, as in "the “Size and nodes” model"."""
+    return f"the “{name.removesuffix(' model')}” model"
 
 
 def _as_models(names: Collection[str]) -> dict[str, str]:

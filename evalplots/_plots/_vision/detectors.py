@@ -509,9 +509,10 @@ class ErrorsLayer(ScoreRowsLayer[DetectionErrors]):
         yield from matching_sentences(tr, errors, is_of_ap=False)
         if errors.iou_threshold > NEAR:
             sentence = (
-                "Poor localisation denotes an IoU of {} with an object of the same class; class "
-                "and localisation, that overlap with an object of another class; and background, "
-                "an IoU of at most {} with every object."
+                "False detections were classed as “duplicate” (object already matched), “wrong "
+                "class” (matching an object of another class), “poor localisation” (IoU {0}, same "
+                "class), “class and localisation” (IoU {0}, another class) or “background” (IoU ≤ "
+                "{1} with every object)."
             )
             background = tr.plain(NEAR)
             yield tr(sentence, tr.span(background, iou), background)
