@@ -551,7 +551,7 @@ def test_a_spline_of_a_transformed_variable_keeps_its_formula(term):
 
 
 def test_a_times_minutes_are_a_unit():
-    ax = ep.plot_roc(Y, 100 * FULL, label="Operative time (min)", threshold=50)
+    ax = ep.plot_roc(Y, 100 * FULL, label="Time to peak (min)", threshold=50)
     assert "at least 50 min" in ep.caption(ax)
 
 
@@ -664,3 +664,33 @@ def test_a_markers_quantile_is_printed_in_full():
     outcome, _ = rossi_at(40)
     troponin = np.tile([0.010, 0.0124, 0.0126, 0.013], 108)
     assert "a cut-off of 0.0125" in ep.caption(ep.plot_survival(outcome, troponin, bins=2))
+
+
+def test_a_threshold_from_weighted_rows_has_their_number():
+    weights = np.arange(len(Y)) % 5 + 1
+    point = ep.metrics.choose_threshold(Y, FULL, "youden", sample_weight=weights)
+    legend = ep.caption(ep.plot_roc(Y[:99], FULL[:99], threshold=point), subjects="women")
+    assert f"a separate analysis of {len(Y)} women" in legend
+
+
+def test_a_models_quantiles_have_three_decimals_in_the_legend():
+    rossi = load_rossi()
+    fit = CoxPHFitter().fit(rossi, "week", "arrest")
+    ax = ep.plot_survival(rossi_at(52)[0], fit, X=rossi, bins=3)
+    low, high = ep.results(ax)[0].cut_offs
+    assert f"cut-offs of {low:.3f} and {high:.3f}." in ep.caption(ax)
+
+
+def test_chinese_methods_say_once_that_a_detectors_intervals_are_not_adjusted():
+    _, (result,), _ = catalogue.detection_ap(["Car", "Bus"])
+    ax = ep.plot_class_ap({"A": result, "B": result}, reference="A", lang="zh")
+    assert ep.methods(ax).count("CI 未作多重比较校正") == 1
+
+
+def test_a_named_cohort_is_one_under_a_variable_of_splits_and_not_under_sex():
+    def methods_by(variable, *levels):
+        by = pd.Series(np.where(IS_EARLY, *levels), name=variable)
+        return ep.methods(ep.plot_roc(Y, FULL, by=by, ax=new_axes()))
+
+    assert "and the GBSG cohort" in methods_by("split", "Development cohort", "GBSG cohort")
+    assert "defined by sex" in methods_by("sex", "Male cohort", "Female cohort")

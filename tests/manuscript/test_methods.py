@@ -374,9 +374,9 @@ def test_one_repeat_is_claimed_only_for_the_tests_that_count_one():
     methods = [ep.results(ax)[0].difference(name, "A", "auc").method for name in "BC"]
     assert ["one repeat" in method for method in methods] == [False, True]
     assert (
-        "(14 degrees of freedom). Because the means were imprecise, differences in the AUC of C "
+        "Because the means were imprecise, differences in the AUC of C "
         "were tested with the more conservative correction for a single 5-fold cross-validation "
-        "(4 degrees of freedom)."
+        "(4 degrees of freedom). The other tests were based on the folds of all repeats"
     ) in ep.methods(ax)
 
     shuffles = ShuffleSplit(15, test_size=0.3, random_state=0)
@@ -622,7 +622,7 @@ def test_class_proportions_are_mentioned_only_under_stratified_folds(splitter, i
     text = ep.methods(ep.plot_cv_scores(scores, cv=cv, reference="A", ci=None))
     assert "a single 5-fold cross-validation" in text
     assert ("stratification can understate" in text) == is_named
-    assert ("means were imprecise" in text) != is_named
+    assert ("To be conservative, the tests" in text) != is_named
 
 
 def test_separate_fits_and_cohorts_are_not_called_one_model():

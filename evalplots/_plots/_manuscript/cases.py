@@ -322,8 +322,9 @@ def _under_name(
         is_told_apart = not any(title_of(counted.state) in titles for counted in others)
         if all(map(is_cohort, titles)) and is_told_apart:
             # Either all cohorts have their panels' letters, or none has.
-            are_spread = len(letters) > len({title_of(panel) for panel in letters})
-            return _of_named_cohort(tr, listed(tr, titles), text, where if are_spread else "")
+            is_any_title_repeated = len(letters) > len({title_of(panel) for panel in letters})
+            label = where if is_any_title_repeated else ""
+            return _of_named_cohort(tr, listed(tr, titles), text, label)
         sentence = "Data in {} are from {}" if tr.subjects else "In {}, {}"
         return tr(sentence, label_in_prose(tr, letters, panels), text)
     levels = [counted.name for counted in cohort if counted.is_subgroup]

@@ -4,7 +4,6 @@ A legend, a table's note and the Methods all word what `with_origins` finds, so 
 """
 
 from collections.abc import Hashable, Sequence
-from numbers import Integral
 from typing import Any, NamedTuple
 
 from evalplots._plots._shared.citations import cited
@@ -23,7 +22,7 @@ class Origin(NamedTuple):
     chosen_in: tuple[str, ...] = ()  # the names of the data; none if they are not shown
     applied_to: tuple[str, ...] = ()  # the names of the data that had no part in the choice
     is_one_of_cohorts: bool = False  # whether other cohorts chose their own, by the same rule
-    has_other_cases: bool = False  # whether it is applied to other cases, and not just other scores
+    has_other_cases: bool = False  # whether the data that show it differ in their true labels
 
     @property
     def is_carried_over(self) -> bool:
@@ -75,9 +74,10 @@ class NamedPoint(NamedTuple):
         return self.point.tp, self.point.fp, self.point.fn, self.point.tn
 
     @property
-    def class_sizes(self) -> tuple[float, float]:
-        """The numbers of its positive and its negative cases."""
-        return self.point.tp + self.point.fn, self.point.fp + self.point.tn
+    def truth(self) -> int | None:
+        """The checksum of its true labels, if that is known."""
+        sample = self.point._sample
+        return None if sample is None else sample.truth
 
     @property
     def rule(self) -> str:
@@ -153,7 +153,7 @@ def _origin_of(named: NamedPoint, points: Sequence[NamedPoint]) -> Origin:
         chosen_in=_names_of_data(choosers, others),
         applied_to=_names_of_data(others, choosers),
         is_one_of_cohorts=_is_one_of_cohorts(choosers, points),
-        has_other_cases=len({named.class_sizes for named in related}) > 1,
+        has_other_cases=len({named.truth for named in related}) > 1,
     )
 
 
@@ -215,15 +215,12 @@ def data_in_words(tr: Translator, name: str) -> str:
 
 def earlier_analysis(tr: Translator, named: NamedPoint) -> str:
     """Return words for data that chose a threshold and are not shown, with their size if known."""
-    first = named.point._first_point
-    counts = (first.tp, first.fp, first.fn, first.tn)
-    # Sums of weights are no numbers of cases, and a detector has no true negatives.
-    if all(isinstance(count, Integral) for count in counts):
-        subjects = tr.subjects if isinstance(tr, Prose) else None
-        return tr(
-            "a separate analysis of {} {}", tr.count(sum(counts)), subjects or tr("observations")
-        )
-    return tr("a separate analysis")
+    sample = named.point._first_point._sample
+    if sample is None or not sample.cases:
+        return tr("a separate analysis")
+    subjects = tr.subjects if isinstance(tr, Prose) else None
+    noun = subjects or tr("observations")
+    return tr("a separate analysis of {} {}", tr.count(sample.cases), noun)
 
 
 def aim_of(tr: Translator, point: OperatingPoint, *, has_sensitivity: bool = False) -> str:

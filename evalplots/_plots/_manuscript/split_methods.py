@@ -25,7 +25,7 @@ def split_statements(tr: Translator, uses: Sequence[Use]) -> Iterator[Statement]
     tests = [use for use in over_splits if use.is_test]
     for text in _of_skewed_means(tr, means):
         yield Statement(Topic.AVERAGES, text)
-    for text in _of_one_repeat(tr, tests, has_means=bool(means)):
+    for text in _of_one_repeat(tr, means, tests):
         yield Statement(Topic.TESTS, text)
 
 
@@ -46,35 +46,40 @@ def _of_skewed_means(tr: Translator, means: Sequence[Use]) -> Iterator[str]:
         yield tr(sentence, which_metrics(tr, widened, means), interval)
 
 
-def _of_one_repeat(tr: Translator, tests: Sequence[Use], has_means: bool) -> Iterator[str]:
+def _of_one_repeat(tr: Translator, means: Sequence[Use], tests: Sequence[Use]) -> Iterator[str]:
     """Say which tests count only one repeat of a cross-validation, and why, if any do."""
     of_one = [use for use in tests if ONE_REPEAT in use.method.allowances]
     if not of_one:
         return
     of_all = [use for use in tests if use not in of_one]
-    usual = [tr("the CIs of the means")] if has_means else []
-    if of_all:
-        usual.append(tr("the tests of {}", _which_tests(tr, of_all, tests)))
+    repeat = _with_df(tr, _one_repeat_in_words(tr, of_one), of_one)
+    if not of_all and not all(use.may_fix_proportions for use in of_one):
+        yield tr("To be conservative, the tests used the variance correction for {}.", repeat)
+        return
+
+    folds = _with_df(tr, tr("the folds of all repeats"), of_all)
+    is_any_metric_split = not {use.metric for use in of_one}.isdisjoint(
+        use.metric for use in of_all
+    )
+    are_means_plain = bool(means) and not any(use.method.widened_to for use in means)
+    usual = [tr("the CIs of the means")] if are_means_plain else []
+    if of_all and not is_any_metric_split:
+        usual.append(tr("the tests of {}", metrics_of(tr, of_all)))
     if usual:
-        folds = _with_df(tr, tr("the folds of all repeats"), of_all)
         yield opening(tr("{} were based on {}.", listed(tr, usual), folds))
-
-    for_proportions = [use for use in of_one if use.may_fix_proportions]
-    for_imprecision = [use for use in of_one if not use.may_fix_proportions]
-    for sentence, uses in (
-        (_FOR_PROPORTIONS, for_proportions),
-        (_FOR_IMPRECISION, for_imprecision),
-    ):
-        if uses:
-            repeat = _with_df(tr, _one_repeat_in_words(tr, uses), uses)
-            yield tr(sentence, which_metrics(tr, uses, tests), repeat)
+    yield from _reasons_for_one_repeat(tr, of_one, tests, repeat)
+    if is_any_metric_split:
+        yield opening(tr("{} were based on {}.", tr("the other tests"), folds))
 
 
-def _which_tests(tr: Translator, some: Sequence[Use], tests: Sequence[Use]) -> str:
-    """Return the metrics of `some` tests, unless one of those has other tests too."""
-    others = {use.metric for use in tests if use not in some}
-    is_whole = others.isdisjoint(use.metric for use in some)
-    return metrics_of(tr, some) if is_whole else tr("the differences not named below")
+def _reasons_for_one_repeat(
+    tr: Translator, of_one: Sequence[Use], tests: Sequence[Use], repeat: str
+) -> Iterator[str]:
+    """Yield a sentence for each reason why some of the tests count only the one `repeat`."""
+    if uses := [use for use in of_one if use.may_fix_proportions]:
+        yield tr(_FOR_PROPORTIONS, which_metrics(tr, uses, tests), repeat)
+    if uses := [use for use in of_one if not use.may_fix_proportions]:
+        yield tr(_FOR_IMPRECISION, which_metrics(tr, uses, tests), repeat)
 
 
 def _with_df(tr: Translator, words: str, tests: Sequence[Use]) -> str:

@@ -121,7 +121,7 @@ def _abbreviations(tr: Translator, grid: Grid, note: str, sources: Mapping[Part,
 
 
 def _on_follow_up(tr: Translator, content: Content, grid: Grid) -> Iterator[str]:
-    """Yield the note's sentences on a horizon that the table does not name, and on its counts."""
+    """Yield the note's sentences on a censored outcome: its name, its horizon and its counts."""
     samples = [row.record.sample for row in content.rows if row.record.sample]
     are_at_horizons = {sample.horizon.time is not None for sample in samples if sample.horizon}
     match list({sample.horizon.event_name for sample in samples if sample.horizon}):

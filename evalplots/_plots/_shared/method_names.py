@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from evalplots._plots._shared.citations import adapted, cited
+from evalplots._plots._shared.citations import adapted, cited, keys_cited, without_citations
 from evalplots._plots._shared.translations import Translator
 from evalplots.metrics._comparison.kinds.base import Metric
 
@@ -137,7 +137,7 @@ METHODS = {
     "sign test": _method("the sign test", "Dixon & Mood, 1946"),
     "jackknife t": _method("the t distribution with a jackknife variance", _JACKKNIFE),
     "log jackknife": _method("the jackknife on the log scale", _JACKKNIFE),
-    "jackknife of log(1 − R²)": _method("the jackknife of log(1 − R²)", _JACKKNIFE),
+    "jackknife of log(1 − R²)": _method("the jackknife on the log(1 − R²) scale", _JACKKNIFE),
     "Satterthwaite": _adapted("with Satterthwaite's degrees of freedom", "Pan & Wall, 2002"),
     "MOVER of bias and SD": _adapted(
         "the method of variance estimates recovery",
@@ -245,7 +245,8 @@ def in_words(tr: Translator, method: str, resamples: int = 0) -> str:
         words, sources, is_adapted = METHODS[part]
         text = tr(words)
         if part == "Satterthwaite" and tr.lang != "en":  # in brackets, lest modifiers pile up
-            texts[-1] = adapted(tr("{} ({})", texts[-1], text), *sources)
+            with_qualifier = tr("{} ({})", without_citations(texts[-1]), text)
+            texts[-1] = adapted(cited(with_qualifier, *keys_cited(texts[-1])), *sources)
             continue
         if resamples and not texts:
             text = tr("{} ({})", text, tr("{} resamples", tr.count(resamples)))

@@ -189,9 +189,7 @@ def split_unit(name: str) -> tuple[str, str]:
 def _is_no_unit(name: str) -> bool:
     """Whether a name's last bracket is a plural's or a minimum's, as in "Node(s)", and no time."""
     is_in_doubt = re.search(r"(?:[a-z]\(s|[(（]min)[)）]$", name)
-    is_of_a_time = re.search(
-        r"(?i)(?:\b(?:time|duration|latency|delay)|时间|時間) ?[(（]\w+.$", name
-    )
+    is_of_a_time = re.search(r"(?i)\b(?:time|duration|latency|delay)(?![\w-])|时间|時間", name)
     return bool(is_in_doubt) and not is_of_a_time
 
 

@@ -42,9 +42,8 @@ _MEASURE_WORDS = {  # of Chinese, each with the endings of the nouns that take i
     "张": "片",
     "次": "测量 測量 测定 測定 读数 讀數 检查 檢查 住院 就诊 就診",
 }
-_NAMED_COHORT = re.compile(
-    r"(?![Tt]he |[Oo]ur |.*'s )\S+(?: \S+)? (?:cohort|data ?set)"
-)  # GBSG cohort
+# Such as "GBSG cohort".
+_NAMED_COHORT = re.compile(r"(?![Tt]he |[Oo]ur )\S+(?: \S+)? (?:cohort|data ?set)")
 _ONLY = re.compile(r"^(\S+) only$")  # as in "Stage only", beside a "Full model"
 _TRADITIONAL = {"个": "個", "张": "張", "只": "隻"}
 _MAY_NAME_A_MODEL = ("train", "test", "testing", "internal", "external")
@@ -190,8 +189,10 @@ def each_model_in_prose(tr: Translator, names: Iterable[str]) -> list[str]:
     are_all_compound = all(" and " in name for name in names)
     is_beside_a_model = any(name.endswith(" model") for name in peers - compound)
     if compound and are_models and (are_all_compound or is_beside_a_model):
-        plain = iter(each_model_in_prose(tr, [name for name in names if name not in compound]))
-        return [_quoted_model(name) if name in compound else next(plain) for name in names]
+        plain = [name for name in names if name not in compound]
+        words = dict(zip(plain, each_model_in_prose(tr, plain), strict=True))
+        words |= {name: _quoted_model(name) for name in compound}
+        return [words[name] for name in names]
     if compound:
         return [f"“{name}”" for name in names]
 
@@ -292,7 +293,7 @@ def metric_in_prose(tr: Translator, metric: Metric | str) -> str:
 def cohort_in_prose(tr: Translator, name: str) -> str:
     """Return words for the rows of a level, such as "the development cohort" for "Development"."""
     if tr.lang == "en" and not _is_plain_cohort(name) and _NAMED_COHORT.fullmatch(name):
-        return f"the {name_in_prose(tr, name)}"
+        return name if "'s " in name else f"the {name_in_prose(tr, name)}"
     if tr.lang != "en" or not _is_plain_cohort(name):
         return name
     words = ["training" if word == "train" else word for word in name.casefold().split()]
@@ -332,15 +333,16 @@ def are_cohorts(variable: str, levels: Iterable[str]) -> bool:
     if variable.casefold() in ("cohort", "dataset", "data set", *_CHINESE_COHORT_NOUNS):
         return True
     levels = list(levels)
-    # "Internal" and "External" may as well be the levels of "Fixation".
-    are_in_doubt = all(level.casefold() in ("internal", "external", "temporal") for level in levels)
-    if are_in_doubt and variable.casefold() not in ("", "split", "subset", *_COHORT_NOUNS):
+    if not all(map(is_cohort, levels)):
         return False
-    # "Male cohort" and "Female cohort" are better told by their variable, if it has a name.
-    are_named_freely = any(
+    if variable.casefold() in ("", "split", "subset", *_COHORT_NOUNS):
+        return True
+    # The variable says more of "Internal" and "External" fixation, or of a "Male cohort".
+    are_in_doubt = all(level.casefold() in ("internal", "external", "temporal") for level in levels)
+    is_any_named_freely = any(
         _NAMED_COHORT.fullmatch(level) and not _is_plain_cohort(level) for level in levels
     )
-    return all(map(is_cohort, levels)) and not (are_named_freely and variable)
+    return not (are_in_doubt or is_any_named_freely)
 
 
 def by_level(tr: Translator, subject: str, variable: str, levels: Iterable[str]) -> str:

@@ -13,6 +13,7 @@ import numpy as np
 from evalplots._inputs.frames import takes_data
 from evalplots._inputs.options import Confidence, read_confidence, read_cut_off
 from evalplots._inputs.row_options import RowOptions
+from evalplots._inputs.samples import Sample
 from evalplots._inputs.scored import ScoredCases, read_scored
 from evalplots._inputs.survival import Censored
 from evalplots._stats.arithmetic import as_counts
@@ -109,6 +110,7 @@ class OperatingPoint(Result):
     _is_chosen: bool = False
     _score_sum: float = field(default=math.nan, compare=False)  # to tell rows with equal counts
     _cells: SparseConfusion | None = field(default=None, compare=False)  # None for a detector's
+    _sample: Sample | None = field(default=None, compare=False)  # None for a detector's
     _positive: int = field(default=1, compare=False)  # the code of the positive class in `_cells`
 
     @property
@@ -384,6 +386,7 @@ def operating_point(
         _is_chosen=is_chosen,
         _score_sum=score_sum(ranking),
         _cells=_in_matrix_order(counted, positive),
+        _sample=ranking.sample,
         _positive=positive,
         **_achieved(cells, 1, replace(confidence, search=search)),
     )

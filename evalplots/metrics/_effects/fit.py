@@ -31,7 +31,7 @@ class Design:
     """What a caption says of a fitted model."""
 
     sample: Sample | None = None
-    dropped: int = 0
+    dropped: int = 0  # with a `case_range`, the most that any fit dropped, which is not printed
     case_range: tuple[int, int] | None = None  # of a list's fits, where they have no one sample
     strata: tuple[str, ...] = ()  # the variables' names, if the library keeps them
     variables: tuple[str, ...] = ()  # all of them, also those that are not drawn
