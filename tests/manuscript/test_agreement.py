@@ -481,8 +481,9 @@ def test_a_table_of_several_horizons_has_counts_only_at_those():
     assert [bool(text) for text in frame["TP"]] == [True, True, False]
 
 
-def test_a_short_median_keeps_its_digits():
-    time = np.append(np.linspace(0.01, 0.05, 40), 3)
+@pytest.mark.parametrize(("early_times", "longest"), [((0.01, 0.05), 3), ((0.1, 0.7), 120)])
+def test_a_short_median_keeps_its_digits(early_times, longest):
+    time = np.append(np.linspace(*early_times, 40), longest)
     frame = ep.table(ep.metrics.survival(ep.Censored(time, np.ones(41, int))))
     assert frame.iloc[0, -1].startswith(f"{np.median(time):.2f}")
 
@@ -536,12 +537,6 @@ def test_only_a_binary_outcomes_events_have_a_percentage():
     assert "%）" not in ep.caption(ep.plot_odds_ratio(counts, lang="zh", ax=new_axes()))
     binary = smf.logit("arrest ~ age", rossi).fit(disp=0)
     assert "114 例（26%）" in ep.caption(ep.plot_odds_ratio(binary, lang="zh", ax=new_axes()))
-
-
-def test_a_short_median_keeps_its_digits_in_a_long_follow_up():
-    time = np.append(np.linspace(0.1, 0.7, 40), 120)
-    frame = ep.table(ep.metrics.survival(ep.Censored(time, np.ones(41, int))))
-    assert frame.iloc[0, -1].startswith(f"{np.median(time):.2f}")
 
 
 @pytest.mark.parametrize("term", ["bs(1 / age, df=4)", "bs(age / 10, knots=[2.5, 3])"])

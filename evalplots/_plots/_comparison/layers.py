@@ -462,8 +462,8 @@ def without_marked_splits(
 ) -> list[str]:
     """Return a table's notes for a legend, whose sentence on the dots may describe the splits."""
     are_described = can_be_seen(state, "fold") and are_whole_folds(result)
-    said = set(split_sentences(tr, result)) if are_described else set()
-    return [note for note in notes if note not in said]
+    on_splits = set(split_sentences(tr, result)) if are_described else set()
+    return [note for note in notes if note not in on_splits]
 
 
 def tests_of(result: PairedScores) -> Tests:

@@ -42,7 +42,7 @@ from evalplots._plots._effects.designs import (
 )
 from evalplots._plots._effects.forest import measure_label
 from evalplots._plots._effects.forest_table import column_decimals, ratio_text
-from evalplots._plots._effects.splines import Spline, read_spline
+from evalplots._plots._effects.splines import Spline, read_spline, value_text
 from evalplots._plots._shared.case_layer import band_sentence
 from evalplots._plots._shared.curves import (
     SeriesProps,
@@ -476,11 +476,6 @@ def _terms_sentence(tr: Translator, result: EffectCurve, variable: str) -> str:
     if result._terms == (result.variable,):
         return tr("The association with {} was modelled as linear.", variable)
     return transform_sentence(tr, result._column, variable, result._terms)
-
-
-def value_text(tr: Translator, value: float) -> str:
-    """Write a value of the curve's variable, with at most six significant digits."""
-    return tr.plain(f"{value:.6g}")
 
 
 def at_text(result: EffectCurve) -> str:

@@ -48,7 +48,7 @@ class Spline(NamedTuple):
         is_bounded = (self.lower_bound, self.upper_bound) != (None, None)
         bounds = self._bounds_in_words(tr) if is_bounded else tr("the extremes")
         if self.knots:
-            places = in_turn(tr, (_number(tr, knot) for knot in self.knots))
+            places = in_turn(tr, (value_text(tr, knot) for knot in self.knots))
             words = "interior knots at {}" if len(self.knots) > 1 else "an interior knot at {}"
             return tr("{}, and boundary knots at {}", tr(words, places), bounds)
 
@@ -62,13 +62,13 @@ class Spline(NamedTuple):
 
     def _bounds_in_words(self, tr: Translator) -> str:
         """Return its two boundary knots, of which the user placed at least one."""
-        lower = tr("the minimum") if self.lower_bound is None else _number(tr, self.lower_bound)
-        upper = tr("the maximum") if self.upper_bound is None else _number(tr, self.upper_bound)
+        lower = tr("the minimum") if self.lower_bound is None else value_text(tr, self.lower_bound)
+        upper = tr("the maximum") if self.upper_bound is None else value_text(tr, self.upper_bound)
         return tr("{} and {}", lower, upper)
 
 
-def _number(tr: Translator, value: float) -> str:
-    """Write a knot's place."""
+def value_text(tr: Translator, value: float) -> str:
+    """Write a value of a curve's variable, such as a knot, with at most six significant digits."""
     return tr.plain(f"{value:.6g}")
 
 

@@ -47,6 +47,11 @@ class Grid(NamedTuple):
     are_names_metrics: bool = False
 
     @property
+    def all_cells(self) -> list[Cell]:
+        """The cells of every row, also those under a header that is not shown."""
+        return [cell for by_header in self.cells for cell in by_header.values()]
+
+    @property
     def titles_of_numbers(self) -> list[str]:
         """The headers or the names, whichever say what the cells hold."""
         return self.names if self.are_names_metrics else self.headers

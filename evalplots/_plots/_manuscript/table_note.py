@@ -99,8 +99,7 @@ def _is_at_threshold(tr: Translator, grid: Grid, estimates: Estimates) -> bool:
 
 def _on_thresholds(tr: Translator, grid: Grid, points: list[NamedPoint]) -> Iterator[str]:
     """Give the thresholds unless the table has them, and say how they were chosen."""
-    cells = [cell for by_header in grid.cells for cell in by_header.values()]
-    printed = {cell.point.printed for cell in cells if cell.point}
+    printed = {cell.point.printed for cell in grid.all_cells if cell.point}
     if not all(named.point.printed in printed for named in points):
         yield from cut_sentences(tr, points, {named.model for named in points})
     yield from choice_sentences(tr, points)
@@ -108,7 +107,7 @@ def _on_thresholds(tr: Translator, grid: Grid, points: list[NamedPoint]) -> Iter
 
 def _abbreviations(tr: Translator, grid: Grid, note: str, sources: Mapping[Part, Source]) -> str:
     """Return the sentence that defines the abbreviations of the table, and of its `note`."""
-    cells = [cell for by_header in grid.cells for cell in by_header.values()]
+    cells = grid.all_cells
     numbers = [cell.text for cell in cells if cell.metric]  # which may be "NR"
     names = [name for source in sources.values() for name in source.layer.users_names()]
     names += [source.place for source in sources.values()]
@@ -138,7 +137,7 @@ def _on_follow_up(tr: Translator, content: Content, grid: Grid) -> Iterator[str]
 
 def _on_spans_of_metrics(tr: Translator, grid: Grid, horizons: set[str]) -> Iterator[str]:
     """Say at which time the metrics are, and which of them are over all follow-up."""
-    cells = [cell for by_header in grid.cells for cell in by_header.values()]
+    cells = grid.all_cells
     metrics = [cell.metric for cell in cells if cell.metric]
     is_named = any(cell.text in horizons for cell in cells)
     if not is_named and any(metric.is_at_horizon for metric in metrics):

@@ -77,11 +77,14 @@ def _name_in_figure(state: AxesState, name: str) -> str:
     Scores whose model has no name here look as they do in an earlier panel.
     """
     layer = current_layer(state)
-    checksum = _checksums_by_name(layer).get(name)
-    if checksum is None or layer.model_of(name):
+    if layer.model_of(name):
         return name
-    for panel in states_in(state.ax.figure):
-        for other_layer in layers_of(panel) if panel is not state else ():
+    checksum = _checksums_by_name(layer).get(name)
+    if checksum is None:
+        return name
+    other_panels = [panel for panel in states_in(state.ax.figure) if panel is not state]
+    for panel in other_panels:
+        for other_layer in layers_of(panel):
             checksums = _checksums_by_name(other_layer)
             for other_name, _ in panel.series:
                 if checksums.get(other_name) == checksum:
